@@ -1,0 +1,49 @@
+"""Image pipelines as YAML graphs of typed nodes.
+
+Everything public is named here. Each name loads on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ._kernel import kernel as kernel
+    from ._nodes.decorator import node as node
+    from ._nodes.many import Many as Many
+    from ._nodes.work import Work as Work
+    from ._values.arrays import Flow as Flow
+    from ._values.arrays import Homography as Homography
+    from ._values.arrays import Image as Image
+    from ._values.arrays import Labels as Labels
+    from ._values.arrays import Map as Map
+    from ._values.arrays import Mask as Mask
+    from ._values.boxes import Boxes as Boxes
+    from ._values.location import Location as Location
+    from ._values.segments import Segments as Segments
+    from ._values.table import Table as Table
+
+_EXPORTS = {
+    "_kernel": ["kernel"],
+    "_nodes.decorator": ["node"],
+    "_nodes.many": ["Many"],
+    "_nodes.work": ["Work"],
+    "_values.arrays": ["Flow", "Homography", "Image", "Labels", "Map", "Mask"],
+    "_values.boxes": ["Boxes"],
+    "_values.location": ["Location"],
+    "_values.segments": ["Segments"],
+    "_values.table": ["Table"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:  # Hidden, so that a type checker still reports a misspelt name.
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sightgraph' has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

@@ -1,0 +1,98 @@
+"""Compiled kernels: numba without the GIL, and with a disk cache that notices edits to a callee."""
+
+import hashlib
+import inspect
+import logging
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, TypeVar, cast, overload
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+log = logging.getLogger("sightgraph.kernel")
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Function | None = None, /, **options: Any) -> Any:
+    """Compile a function with numba, on its first call.
+
+    The kernel releases the GIL and is cached on disk, or in memory where no folder can be written.
+    Division by zero gives inf or nan, as in numpy. `options` go to `numba.njit`.
+    """
+    if options.get("parallel"):
+        raise ValueError("a kernel cannot use parallel=True: the engine owns the cores, so use Work.map")
+
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+        if is_jitted(dispatcher):  # NUMBA_DISABLE_JIT gives the plain function back.
+            with suppress(RuntimeError):  # numba found no folder to write to.
+                dispatcher._cache = _CalleeAwareCache(function)
+        return cast(Function, dispatcher)
+
+    return compile_lazily(function) if function else compile_lazily
+
+
+class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
+    """numba stamps a kernel with its own file alone, though callees and constants are compiled into it."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._cache_file._source_stamp = _stamp(self._py_func)
+        try:
+            compiled = super().load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError):  # A truncated entry is a miss.
+            compiled = None
+            with suppress(OSError):
+                self.flush()
+        if compiled is None:
+            log.info("compiling %s", self._py_func.__qualname__)
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk only costs the next process a compilation.
+            super().save_overload(signature, compiled)
+
+
+def _stamp(function: Callable[..., Any]) -> bytes:
+    """A digest of the files and the constants of `function` and of every kernel below it."""
+    digest = hashlib.sha256()
+    functions = [function]
+    for current in functions:
+        with suppress(OSError):  # A notebook cell has no file.
+            digest.update(Path(inspect.getfile(current)).read_bytes())
+        for value in _referenced(current):
+            if is_jitted(value) and value.py_func not in functions:
+                functions.append(value.py_func)
+            elif isinstance(value, np.ndarray):
+                digest.update(value.tobytes())
+            elif isinstance(value, int | float | str | tuple | np.number):
+                digest.update(repr(value).encode())
+    return digest.digest()
+
+
+def _referenced(function: Callable[..., Any]) -> Iterator[Any]:
+    names = sorted(set(_names(function.__code__)))
+    scopes = [function.__globals__]
+    for scope in scopes:
+        for value in (scope[name] for name in names if name in scope):
+            if not isinstance(value, ModuleType):
+                yield value
+            elif not any(vars(value) is seen for seen in scopes):
+                scopes.append(vars(value))
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

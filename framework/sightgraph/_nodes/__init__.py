@@ -1,0 +1,1 @@
+"""What a node is, and the services that it can ask for."""

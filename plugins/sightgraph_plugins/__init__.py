@@ -1,0 +1,1 @@
+"""The bundled plugins. Each subpackage is one plugin, and uses only the public `sightgraph` names."""
