@@ -1,0 +1,5 @@
+"""Scoring results against ground truth."""
+
+from .coverage import Coverage, best_overlaps, proposals
+
+__all__ = ["Coverage", "best_overlaps", "proposals"]

@@ -1,0 +1,40 @@
+"""Resizing."""
+
+from typing import Annotated, Any, TypeVar, cast
+
+import cv2
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sightgraph import Image, node
+
+Pixels = TypeVar("Pixels", bound=NDArray[Any])
+
+
+@node
+def resize(image: Image, *, longest: Annotated[int, Field(ge=1)]) -> Image:
+    """The image at a bounded size, in the same proportions. One that already fits is left as it is.
+
+    Parameters
+    ----------
+    longest
+        The most pixels along either side.
+    """
+    height, width = image.shape[:2]
+    factor = min(1, longest / max(height, width))
+    return resample(image, (max(1, round(height * factor)), max(1, round(width * factor))))
+
+
+def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -> Pixels:
+    """`pixels` at the height and width that begin `shape`.
+
+    Shrinking averages over areas and enlarging is bilinear. Labels need `nearest`, which never blends.
+    """
+    height, width = shape[:2]
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    if nearest:
+        method = cv2.INTER_NEAREST_EXACT
+    else:
+        method = cv2.INTER_AREA if height * width < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
+    return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))

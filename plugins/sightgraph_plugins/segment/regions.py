@@ -1,0 +1,113 @@
+"""The regions of a label image, and the borders between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightgraph import Labels, kernel, node
+
+
+@dataclass(frozen=True, eq=False)
+class RegionGraph:
+    """N regions, and the P pairs of them that touch.
+
+    Attributes
+    ----------
+    labels : H×W int32
+        The region of each pixel, from 0 to N − 1.
+    names : N int64
+        Each region's number in the label image that it came from, which may have had gaps.
+    sizes : N int64
+        Pixel counts.
+    corners : N×4 int32
+        Tight boxes: x0, y0, x1, y1, with exclusive ends.
+    pairs : P×2 int32
+        The lower region first.
+    border_pixels, border_pairs : int32
+        For every two 4-connected pixels in different regions: the flat index of the left or upper one, and
+        the row of `pairs` that they belong to.
+    """
+
+    labels: Labels
+    names: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    corners: NDArray[np.int32]
+    pairs: NDArray[np.int32]
+    border_pixels: NDArray[np.int32]
+    border_pairs: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+
+@node
+def region_graph(regions: Labels) -> RegionGraph:
+    """The size and box of each region, and which regions touch along a pixel's side."""
+    count = label_count(regions)
+    labels = np.array(regions, np.int32, order="C")
+    height, width = labels.shape
+    sizes, corners = np.zeros(count, np.int64), np.tile(np.array([width, height, 0, 0], np.int32), (count, 1))
+    _measure(labels, sizes, corners)
+    names = np.flatnonzero(sizes)
+    if len(names) < count:
+        labels = np.searchsorted(names, labels).astype(np.int32)
+
+    flat = labels.ravel()
+    differs = flat[:-1] != flat[1:]
+    differs[width - 1 :: width] = False
+    left, upper = np.flatnonzero(differs), np.flatnonzero(flat[:-width] != flat[width:])
+    pixels = np.concatenate([left, upper])
+    near, far = flat[pixels], flat[np.concatenate([left + 1, upper + width])]
+    pairs, rows = _distinct_pairs(np.minimum(near, far), np.maximum(near, far), np.full(count, -1))
+    return RegionGraph(labels, names, sizes[names], corners[names], pairs, pixels.astype(np.int32), rows)
+
+
+def label_count(regions: Labels) -> int:
+    """The length of a table with a row for every label. Refuses labels that could not index one."""
+    if regions.ndim != 2 or regions.size == 0:
+        raise ValueError(f"labels need shape H×W and at least one pixel, but have shape {regions.shape}")
+    low, high, limit = int(regions.min()), int(regions.max()), max(regions.size, 65535)
+    if low < 0 or high > limit:
+        raise ValueError(f"labels must lie between 0 and {limit}, but run from {low} to {high}")
+    return high + 1
+
+
+@kernel
+def _measure(labels: Labels, sizes: NDArray[np.int64], corners: NDArray[np.int32]) -> None:
+    height, width = labels.shape
+    for y in range(height):
+        start = 0
+        for end in range(1, width + 1):
+            label = labels[y, start]
+            if end == width or labels[y, end] != label:
+                sizes[label] += end - start
+                corners[label, 0] = min(corners[label, 0], start)
+                corners[label, 1] = min(corners[label, 1], y)
+                corners[label, 2] = max(corners[label, 2], end)
+                corners[label, 3] = y + 1
+                start = end
+
+
+@kernel
+def _distinct_pairs(
+    lower: NDArray[np.int32], higher: NDArray[np.int32], newest: NDArray[np.int64]
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The distinct pairs, and the row of each given one.
+
+    The pairs of each higher region form a linked list that starts at `newest`. Regions that begin late have
+    few earlier neighbours, so the lists are short.
+    """
+    pairs = np.empty((len(lower), 2), np.int32)
+    rows, older = np.empty(len(lower), np.int32), np.empty(len(lower), np.int32)
+    count = 0
+    for i in range(len(lower)):
+        row = newest[higher[i]]
+        while row >= 0 and pairs[row, 0] != lower[i]:
+            row = older[row]
+        if row < 0:
+            row, count = count, count + 1
+            pairs[row, 0], pairs[row, 1], older[row] = lower[i], higher[i], newest[higher[i]]
+            newest[higher[i]] = row
+        rows[i] = row
+    return pairs[:count], rows
