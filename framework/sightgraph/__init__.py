@@ -9,10 +9,29 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from ._engine import Engine as Engine
+    from ._errors import Cancelled as Cancelled
+    from ._errors import Failure as Failure
+    from ._errors import Fault as Fault
+    from ._errors import FormatError as FormatError
+    from ._errors import GraphError as GraphError
+    from ._errors import InputError as InputError
+    from ._errors import PluginError as PluginError
+    from ._errors import Position as Position
+    from ._errors import RunError as RunError
+    from ._errors import SightgraphError as SightgraphError
+    from ._events import Item as Item
+    from ._events import Progress as Progress
+    from ._events import Summary as Summary
+    from ._execution.executor import Executor as Executor
+    from ._formats.catalog import read_file as read_file
+    from ._formats.format import Format as Format
     from ._kernel import kernel as kernel
+    from ._loaded import Graph as Graph
     from ._nodes.decorator import node as node
-    from ._nodes.many import Many as Many
     from ._nodes.work import Work as Work
+    from ._plugins.hooks import hookimpl as hookimpl
+    from ._run import Run as Run
     from ._values.arrays import Flow as Flow
     from ._values.arrays import Homography as Homography
     from ._values.arrays import Image as Image
@@ -21,13 +40,34 @@ if TYPE_CHECKING:
     from ._values.arrays import Mask as Mask
     from ._values.boxes import Boxes as Boxes
     from ._values.location import Location as Location
+    from ._values.many import Many as Many
     from ._values.segments import Segments as Segments
     from ._values.table import Table as Table
 
 _EXPORTS = {
+    "_engine": ["Engine"],
+    "_errors": [
+        *(
+            "Cancelled",
+            "FormatError",
+            "GraphError",
+            "InputError",
+            "PluginError",
+            "RunError",
+            "SightgraphError",
+        ),
+        *("Failure", "Fault", "Position"),
+    ],
+    "_events": ["Item", "Progress", "Summary"],
+    "_execution.executor": ["Executor"],
+    "_formats.catalog": ["read_file"],
+    "_formats.format": ["Format"],
     "_kernel": ["kernel"],
+    "_loaded": ["Graph"],
+    "_plugins.hooks": ["hookimpl"],
+    "_run": ["Run"],
     "_nodes.decorator": ["node"],
-    "_nodes.many": ["Many"],
+    "_values.many": ["Many"],
     "_nodes.work": ["Work"],
     "_values.arrays": ["Flow", "Homography", "Image", "Labels", "Map", "Mask"],
     "_values.boxes": ["Boxes"],

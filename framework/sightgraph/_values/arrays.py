@@ -1,7 +1,7 @@
 """Port types that are plain numpy arrays. x runs right and y down, from 0."""
 
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,22 @@ class ArrayKind:
     name: str
     dtype: str
     shape: tuple[int | None, ...]
+
+    def cast(self, array: NDArray[Any]) -> NDArray[Any] | None:
+        """`array` as this kind, or None. Floats may be rounded, and labels narrowed where they all fit."""
+        if array.ndim != len(self.shape):
+            return None
+        for side, expected in zip(array.shape, self.shape, strict=False):
+            if expected and side != expected:
+                return None
+        if array.dtype == self.dtype:
+            return array
+        if array.dtype.kind == np.dtype(self.dtype).kind == "f":
+            return array.astype(self.dtype)
+        if array.dtype.kind in "iu" and self.dtype == "int32":
+            narrowed = array.astype(self.dtype)
+            return narrowed if np.array_equal(narrowed, array) else None
+        return None
 
     def __str__(self) -> str:
         sides = [str(side or free) for side, free in zip(self.shape, "HWD", strict=False)]

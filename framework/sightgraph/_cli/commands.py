@@ -1,0 +1,147 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from .._errors import Fault, GraphError, PluginError
+
+SOME_FAILED, WRONG_CALL = 1, 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+Jobs = Annotated[int | None, typer.Option("-j", "--jobs", min=1, metavar="N", help="Busy cores. The default is all.")]
+
+
+class Kind(StrEnum):
+    nodes = "nodes"
+    graphs = "graphs"
+    plugins = "plugins"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sightgraph {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Run image pipelines written as YAML graphs of typed nodes.
+
+    Exit status: 0 if all is done, 1 if some items failed, 2 if the graph or the call is wrong.
+    """
+
+
+@app.command()
+def run(
+    graph: Annotated[str, typer.Argument(metavar="GRAPH", help="A graph's name, or a path.")],
+    assignments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME=VALUE]...", help="INPUT=VALUE, NODE.PARAMETER=VALUE or NODE=FILE."),
+    ] = None,
+    table: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV file with a row for each item.")] = None,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where results go.")] = Path("out"),
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="OUTPUT", help="Make this output alone. Can repeat.")
+    ] = None,
+    jobs: Jobs = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds every random node.")] = 0,
+    cache: Annotated[Path | None, typer.Option(metavar="DIR", help="Accepted; nothing is cached yet.")] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the cache.")] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Accepted; no report is written yet.")] = False,
+) -> None:
+    """Run a graph on files, folders or globs."""
+    from .._engine import Engine
+    from .running import parse_assignments, run_graph
+
+    with Engine(jobs) as engine:
+        loaded = engine.load(graph, parse_assignments(assignments or []))
+        summary = run_graph(loaded.stream(table=table, output=output, only=only, seed=seed, observers=[_display()]))
+    raise typer.Exit(SOME_FAILED if summary.failures else 0)
+
+
+@app.command()
+def check(graphs: Annotated[list[str], typer.Argument(metavar="GRAPH...", help="Names or paths.")]) -> None:
+    """Check graphs without running them."""
+    from .._engine import Engine
+
+    faults: list[Fault] = []
+    with Engine() as engine:
+        for graph in graphs:
+            try:
+                engine.load(graph)
+                print(f"{graph}: ok")
+            except GraphError as error:
+                faults += error.faults
+    if faults:
+        raise GraphError(*dict.fromkeys(faults))
+
+
+@app.command("list")
+def list_(kind: Annotated[Kind | None, typer.Argument(help="The default is all three.")] = None) -> None:
+    """List the installed nodes, graphs and plugins."""
+    from .listing import listed
+
+    print("\n\n".join(listed(each.value) for each in ([kind] if kind else Kind)))
+
+
+@app.command()
+def describe(name: Annotated[str, typer.Argument(help="A node, a graph or a graph's path.")]) -> None:
+    """Show what a node or a graph takes and gives."""
+    from .describing import described
+
+    print(described(name))
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR")] = Path("sightgraph-demo"),
+    jobs: Jobs = None,
+) -> None:
+    """Run selective search on a sample photo."""
+    from importlib.util import find_spec
+
+    from .._engine import Engine
+    from .running import run_graph
+
+    skimage = find_spec("skimage")
+    assert skimage
+    assert skimage.origin
+    photo = Path(skimage.origin).parent / "data" / "motorcycle_left.png"
+    with Engine(jobs) as engine:
+        graph = engine.load("selective-search")
+        summary = run_graph(graph.stream(image=photo, output=output, observers=[_display()]))
+    if summary.failures:
+        raise typer.Exit(SOME_FAILED)
+    print(f"The picture of the best boxes is {next((output / 'picture').glob(f'{photo.stem}.*')).absolute()}")
+
+
+def _display() -> object:
+    from .display import Display
+
+    return Display()
+
+
+def main() -> None:
+    # Set before the libraries load, these also spare them from starting threads that a run would not use.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = "1"
+    try:
+        app(prog_name="sightgraph")
+    except GraphError as error:
+        print(error, file=sys.stderr)
+        sys.exit(WRONG_CALL)
+    except PluginError as error:
+        print(f"error[plugin]: {error}", file=sys.stderr)
+        sys.exit(WRONG_CALL)

@@ -1,0 +1,1 @@
+"""Stage 5: from a plan to results, task by task."""

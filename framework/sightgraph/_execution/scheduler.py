@@ -1,0 +1,260 @@
+"""Decides what runs next, on threads that take turns at one lock.
+
+Work is pulled from the outputs. A feed hands out the members of a collection a few at a time, and only when
+a worker has nothing else to do; ready tasks are taken last in, first out. So a run goes depth first, and
+holds a bounded number of items however large the collection is.
+"""
+
+import queue
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from .._errors import Failure
+from .._events import Activity
+from .._graph.model import AxisKind, Gather
+from .._plan.stages import At, Plan, Stage
+from .._values.porttype import ANYTHING
+from .cores import library_threads
+from .loops import Loop
+from .tasks import Task, Tasks
+
+_MIN_WINDOW = 8
+
+
+class Performer(Protocol):
+    """Does the work of tasks. It is called without the lock, from any worker."""
+
+    def remembers(self, stage: Stage) -> bool: ...
+    def recall(self, task: Task) -> bool: ...
+    def perform(self, task: Task) -> None: ...
+
+
+class Feed:
+    """The members that a gather has yet to ask for."""
+
+    __slots__ = ("issued", "places", "task", "total")
+
+    def __init__(self, task: Task, places: Iterator[At], total: int) -> None:
+        self.task = task
+        self.places = places
+        self.total = total
+        self.issued = 0
+
+
+class Scheduler:
+    """`events` receives each delivered task, and any error of the engine's own."""
+
+    def __init__(self, plan: Plan, tasks: Tasks, workers: int, cores: AbstractContextManager[None]) -> None:
+        self.events: queue.SimpleQueue[Task | Failure | BaseException] = queue.SimpleQueue()
+        self.stopped = False
+        self._plan = plan
+        self._tasks = tasks
+        self._workers = workers
+        self._cores = cores
+        self._window = max(_MIN_WINDOW, 2 * workers)
+        self._lock = threading.Lock()
+        self._wake = threading.Condition(self._lock)
+        self._threads: list[threading.Thread] = []
+        self._idle = 0
+        self._unopened: list[Task] = []
+        self._unrecalled: list[Task] = []
+        self._ready: list[Task] = []
+        self._feeds: list[Feed] = []
+        self._loops: list[Loop] = []
+        self._callers: dict[Stage, Task] = {}
+
+    def start(self, performer: Performer) -> None:
+        self._performer = performer
+        self._remembered = {stage for stage in self._plan.stages if performer.remembers(stage)}
+        with self._lock:
+            for root in self._plan.roots:
+                # The caller is a gather too: it takes every delivery, and its feed waits until it has.
+                stage = Stage(root.name, Gather(root.axes), (), ANYTHING, None, along=root.axes)
+                self._callers[root] = Task(stage, ())
+                self._feed(self._callers[root], self._tasks.places(root.axes), self._tasks.size(root.axes))
+            self._rouse()
+
+    def stop(self, patience: float) -> None:
+        """No task starts after this. One that is running gets `patience` seconds, and is then left behind."""
+        with self._lock:
+            self.stopped = True
+            self._wake.notify_all()
+        for thread in self._threads:
+            thread.join(patience / len(self._threads))
+
+    def taken(self, delivery: Task) -> None:
+        with self._lock:
+            self._callers[delivery.stage].waiting -= 1
+            if self._has_work():
+                self._rouse()
+
+    def offer(self, loop: Loop) -> None:
+        with self._lock:
+            self._loops.append(loop)
+            self._rouse()
+
+    def withdraw(self, loop: Loop) -> None:
+        with self._lock:
+            self._loops.remove(loop)
+
+    def activities(self) -> tuple[Activity, ...]:
+        with self._lock:
+            gathers = [feed for feed in self._feeds if feed.task.stage.members]
+            fed = [Activity(f.task.stage.name, f.issued - f.task.waiting + 1, f.total) for f in gathers]
+            return (*fed, *(loop.activity() for loop in self._loops))
+
+    def _rouse(self) -> None:
+        if self._idle:
+            self._idle -= 1
+            self._wake.notify()
+        elif len(self._threads) < self._workers and not self.stopped:
+            # A daemon, because a compiled kernel cannot be interrupted and must not keep the process alive.
+            self._threads.append(threading.Thread(target=self._work, name="sightgraph", daemon=True))
+            self._threads[-1].start()
+
+    def _work(self) -> None:
+        try:
+            self._serve()
+        except BaseException as error:
+            self.events.put(error)
+
+    def _serve(self) -> None:
+        performer, modules = self._performer, 0
+        job: Task | Loop | None = None
+        recalling = recalled = False
+        while True:
+            with self._lock:
+                if type(job) is Task:
+                    self._settle(job, recalling, recalled)
+                job = None
+                while not self.stopped and (job := self._next()) is None:
+                    self._idle += 1
+                    self._wake.wait()
+                if job is None:
+                    return
+                recalling = type(job) is Task and job.waiting < 0
+                if (self._idle or len(self._threads) < self._workers) and self._has_work():
+                    self._rouse()
+            if modules != len(sys.modules):
+                modules = len(sys.modules)
+                library_threads.apply()
+            with self._cores:
+                if self.stopped:
+                    return
+                if isinstance(job, Loop):
+                    job.step()
+                elif recalling:
+                    recalled = performer.recall(job)
+                else:
+                    performer.perform(job)
+
+    def _has_work(self) -> bool:
+        return bool(
+            self._ready
+            or self._unrecalled
+            or (self._feeds and any(feed.task.waiting <= self._window for feed in self._feeds))
+            or (self._loops and any(loop.open for loop in self._loops))
+        )
+
+    def _next(self) -> Task | Loop | None:
+        while True:
+            while self._unopened:
+                task = self._unopened.pop()
+                if task.stage in self._remembered:
+                    task.waiting = -1
+                    self._unrecalled.append(task)
+                else:
+                    self._open(task)
+            if self._unrecalled:
+                return self._unrecalled.pop()
+            if self._ready:
+                return self._ready.pop()
+            with_room = [feed for feed in self._feeds if feed.task.waiting <= self._window]
+            if not with_room:
+                return next((loop for loop in self._loops if loop.open), None)
+            # Feeds over one collection move in step, so that what they share is soon freed.
+            least = min(feed.issued for feed in with_room)
+            for feed in with_room:
+                if feed.issued == least:
+                    self._advance(feed)
+
+    def _open(self, task: Task) -> None:
+        """Ask for the task's inputs."""
+        stage = task.stage
+        task.waiting = 0
+        for edge in stage.edges:
+            self._need(task, self._tasks.ask(edge, task.at, self._unopened))
+        if not stage.members and stage.lingers:
+            self._tasks.finish_asking(task)
+        if not task.waiting:
+            self._satisfied(task)
+
+    def _need(self, task: Task, source: Task) -> None:
+        task.inputs.append(source)
+        if not source.done:
+            task.waiting += 1
+            source.consumers.append(task)
+
+    def _satisfied(self, task: Task) -> None:
+        """All that the task has asked for is there."""
+        stage = task.stage
+        if not stage.members or task.value is not None:
+            self._ready.append(task)
+            return
+        # A gather's value is first the list of its members' places.
+        task.value = []
+        if not stage.edges:
+            self._feed(task, self._tasks.places(stage.along), self._tasks.size(stage.along))
+        else:
+            keys = task.inputs[0].value if isinstance(task.inputs[0].value, dict) else {}
+            self._feed(task, ((key,) for key in keys), len(keys))
+
+    def _feed(self, task: Task, places: Iterator[At], total: int) -> None:
+        task.waiting += 1
+        feed = Feed(task, places, total)
+        self._feeds.append(feed)
+        if not total:
+            self._close(feed)
+        elif task.stage.members and all(axis.kind is AxisKind.SWEEP for axis in task.stage.along):
+            for _ in range(total):  # A sweep is small, and its members share most of their inputs.
+                self._advance(feed)
+
+    def _advance(self, feed: Feed) -> None:
+        task, place = feed.task, next(feed.places)
+        feed.issued += 1
+        if task.stage.members:
+            task.value.append(place)
+            self._need(task, self._tasks.ask(task.stage.members, task.at + place, self._unopened))
+        else:
+            task.waiting += 1
+            self._unopened.append(Task(next(r for r, t in self._callers.items() if t is task), place))
+        if feed.issued == feed.total:
+            self._close(feed)
+
+    def _close(self, feed: Feed) -> None:
+        self._feeds.remove(feed)
+        task = feed.task
+        if task.stage.members:
+            self._tasks.finish_asking(task)
+            task.waiting -= 1
+            if not task.waiting:
+                self._ready.append(task)
+
+    def _settle(self, task: Task, recalling: bool, recalled: bool) -> None:
+        if recalling and not recalled:
+            self._open(task)
+            return
+        if recalling:
+            self._tasks.waive(task)
+        task.done = True
+        task.inputs.clear()
+        for consumer in task.consumers:
+            consumer.waiting -= 1
+            if not consumer.waiting:
+                self._satisfied(consumer)
+        task.consumers.clear()
+        if not task.stage.uses:
+            self.events.put(task)

@@ -1,0 +1,208 @@
+"""Images, maps, masks and labels, through Pillow."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from .._errors import FormatError
+from .._values.arrays import Image, Labels, Map, Mask
+
+MAX_PIXELS = 250_000_000
+
+# Pillow knows more, but some of those hand the file to another program.
+_SUFFIXES = {
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "PNG": (".png",),
+    "BMP": (".bmp",),
+    "GIF": (".gif",),
+    "PPM": (".ppm", ".pgm", ".pbm", ".pnm"),
+    "TIFF": (".tif", ".tiff"),
+    "WEBP": (".webp",),
+    "AVIF": (".avif",),
+    "JPEG2000": (".jp2",),
+}
+READABLE = tuple(suffix for suffixes in _SUFFIXES.values() for suffix in suffixes)
+
+_ORIENTATION, _BITS_PER_SAMPLE, _SAMPLE_FORMAT, _PHOTOMETRIC = 274, 258, 339, 262
+_TURN = PIL.Image.Transpose
+_UPRIGHT = {
+    2: _TURN.FLIP_LEFT_RIGHT,
+    3: _TURN.ROTATE_180,
+    4: _TURN.FLIP_TOP_BOTTOM,
+    5: _TURN.TRANSPOSE,
+    6: _TURN.ROTATE_270,
+    7: _TURN.TRANSVERSE,
+    8: _TURN.ROTATE_90,
+}
+_LIMIT = f"the limit of {MAX_PIXELS // 10**6} megapixels"
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[PIL.Image.Image]:
+    """The picture with only its header read. Whatever Pillow raises inside becomes a FormatError."""
+    try:
+        with PIL.Image.open(io.BytesIO(data), formats=list(_SUFFIXES)) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise FormatError(f"the image is {picture.width}×{picture.height}, which is over {_LIMIT}")
+            yield picture
+    except PIL.UnidentifiedImageError:
+        raise FormatError("it is not an image in a known format" if data else "the file is empty") from None
+    except PIL.Image.DecompressionBombError as error:
+        raise FormatError(f"{error} Raise PIL.Image.MAX_IMAGE_PIXELS to read up to {_LIMIT}") from error
+    except FormatError:
+        raise
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise FormatError(f"the image is damaged: {error}") from error
+
+
+def read_image(data: bytes) -> Image:
+    with opened(data) as picture:
+        return from_pillow(picture)
+
+
+def read_map(data: bytes) -> Map:
+    with opened(data) as picture:
+        if _is_deep(picture):
+            return _deep_grey(picture)
+        return np.asarray(_opaque(picture).convert("L"), np.float32) / np.float32(255)
+
+
+def read_mask(data: bytes) -> Mask:
+    """Half of the brightest value divides the pixels, so masks of 0 and 1 read like those of 0 and 255."""
+    grey = read_map(data)
+    return grey > float(grey.max()) / 2
+
+
+def read_labels(data: bytes) -> Labels:
+    with opened(data) as picture:
+        pixels = np.asarray(_upright(picture))
+    if pixels.ndim == 3 and (pixels[..., :3] == pixels[..., :1]).all():
+        pixels = pixels[..., 0]
+    if pixels.ndim == 3 or (pixels != pixels.astype(np.int32)).any():
+        raise FormatError("labels must be whole numbers in a grey or palette image")
+    return pixels.astype(np.int32)
+
+
+def from_pillow(picture: PIL.Image.Image) -> Image:
+    """Upright RGB, with alpha laid over white."""
+    return from_array(_deep_grey(picture)) if _is_deep(picture) else np.asarray(_opaque(picture))
+
+
+def from_array(array: NDArray[Any]) -> Image:
+    """From grey, RGB or RGBA, as `uint8`, as `uint16` or as floats in 0..1."""
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))) or array.size == 0:
+        raise FormatError(f"an image has shape H×W, H×W×3 or H×W×4, but this has {array.shape}")
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise FormatError(f"the image is {array.shape[1]}×{array.shape[0]}, which is over {_LIMIT}")
+    if array.dtype.kind in "bf":
+        array = _sixteen_bits(array, "an image of floats")
+    if array.dtype == np.uint16:
+        array = (array >> 8).astype(np.uint8)  # As Pillow does for 16-bit colour, so twins stay alike.
+    if array.dtype != np.uint8:
+        raise FormatError(f"an image is uint8, uint16 or floats in 0..1, but this is {array.dtype}")
+    return array if array.shape[2:] == (3,) else np.asarray(_opaque(PIL.Image.fromarray(array)))
+
+
+def write_png(pixels: NDArray[Any]) -> bytes:
+    # Run-length matching is several times as fast as zlib's default, and about as small on photos.
+    return _saved(pixels, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+
+
+def write_jpeg(image: Image) -> bytes:
+    return _saved(image, "JPEG", quality=92)
+
+
+def write_tiff(pixels: NDArray[Any]) -> bytes:
+    return _saved(pixels, "TIFF", compression="tiff_adobe_deflate")
+
+
+def write_map_png(values: Map) -> bytes:
+    return write_png(_sixteen_bits(values, "a Map in a PNG", "; write it with `format: tiff`"))
+
+
+def write_mask_png(mask: Mask) -> bytes:
+    return write_png(mask * np.uint8(255))
+
+
+def write_labels_png(labels: Labels) -> bytes:
+    if labels.size and not 0 <= labels.min() <= labels.max() <= 0xFFFF:
+        raise FormatError(
+            f"Labels in a PNG must lie in 0..65535, but these span {labels.min()}..{labels.max()}; "
+            "write them with `format: tiff`"
+        )
+    return write_png(labels.astype(np.uint16))
+
+
+def _saved(pixels: NDArray[Any], format: str, **options: Any) -> bytes:
+    if pixels.size == 0:
+        raise FormatError(f"a {format} file cannot hold an empty picture of shape {pixels.shape}")
+    buffer = io.BytesIO()
+    PIL.Image.fromarray(pixels).save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def _sixteen_bits(values: NDArray[Any], what: str, way_out: str = "") -> NDArray[np.uint16]:
+    if values.size and not 0 <= values.min() <= values.max() <= 1:
+        span = f"{float(values.min()):g}..{float(values.max()):g}"
+        raise FormatError(f"{what} must lie in 0..1, but this spans {span}{way_out}")
+    scaled: NDArray[np.float32] = values.astype(np.float32) * np.float32(0xFFFF)
+    return np.rint(scaled, out=scaled).astype(np.uint16)
+
+
+def _upright(picture: PIL.Image.Image) -> PIL.Image.Image:
+    # Not `exif_transpose`, which writes the EXIF block again and fails on the odd tags of some cameras.
+    picture.load()  # A TIFF turns itself as it loads.
+    turn = _UPRIGHT.get(picture.getexif().get(_ORIENTATION, 1))
+    return picture if turn is None else picture.transpose(turn)
+
+
+def _is_deep(picture: PIL.Image.Image) -> bool:
+    return picture.mode.startswith(("I", "F"))
+
+
+def _deep_grey(picture: PIL.Image.Image) -> Map:
+    """Grey of more than 8 bits, with the range of its integers scaled to 0..1."""
+    tags = dict(getattr(picture, "tag_v2", {}))
+    pixels = np.asarray(_upright(picture))
+    if pixels.dtype.kind == "f":
+        return pixels
+    signed = tags.get(_SAMPLE_FORMAT, (1,))[0] == 2
+    if pixels.dtype == np.int32 and not signed:
+        pixels = pixels.view(np.uint32)
+    grey = pixels.astype(np.float32) / np.float32(2 ** (tags.get(_BITS_PER_SAMPLE, (16,))[0] - signed) - 1)
+    if tags.get(_PHOTOMETRIC) == 0:  # White is zero. Pillow inverts only up to 8 bits.
+        grey = 1 - grey
+    if "transparency" in picture.info:
+        grey[pixels == picture.info["transparency"]] = 1
+    return grey
+
+
+def _opaque(picture: PIL.Image.Image) -> PIL.Image.Image:
+    _rescale_colour_key(picture)
+    picture = _upright(picture)
+    if not picture.has_transparency_data:
+        return picture if picture.mode == "RGB" else picture.convert("RGB")
+    layer = picture.convert("RGBA")
+    white = PIL.Image.new("RGB", picture.size, "white")
+    white.paste(layer, mask=layer)
+    return white
+
+
+def _rescale_colour_key(picture: PIL.Image.Image) -> None:
+    """Pillow brings a PNG's pixels to 8 bits, but leaves the transparent colour at the file's own depth."""
+    key = picture.info.get("transparency")
+    tiles = getattr(picture, "tile", None)
+    if key is None or picture.format != "PNG" or not tiles:
+        return
+    if tiles[0].args == "RGB;16B":
+        picture.info["transparency"] = tuple(channel >> 8 for channel in key)
+    elif tiles[0].args in ("L;2", "L;4"):
+        picture.info["transparency"] = key * 255 // (2 ** int(tiles[0].args[-1]) - 1)

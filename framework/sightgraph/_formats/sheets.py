@@ -1,0 +1,164 @@
+"""CSV as people and spreadsheets save it, and as it is safe to hand back to them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import FormatError, listing
+from .._values.table import Table
+
+_SEPARATORS = ",;\t|"
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
+_IDENTIFIER = re.compile(r"0\d+|\d{19,}")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?inf|nan", re.IGNORECASE | re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+Row = tuple[int, list[str]]
+
+
+@dataclass
+class Sheet:
+    """The text of each column, and the line of each row."""
+
+    columns: dict[str, list[str]]
+    lines: list[int]
+    separator: str
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A column of finite numbers, with a decimal point or a decimal comma."""
+        cells = [self.with_point(cell) for cell in self.columns[name]]
+        for line, cell, written in zip(self.lines, cells, self.columns[name], strict=True):
+            if not _NUMBER.fullmatch(cell) or not np.isfinite(float(cell)):
+                raise FormatError(f"line {line}: `{name}` must be a plain number, but is `{written}`")
+        return np.array(cells, np.float64)
+
+    def with_point(self, cell: str) -> str:
+        """Where commas part the columns, `1,234` in quotes may be a thousand, and is left as it is."""
+        return cell if self.separator != ";" and _GROUPED.fullmatch(cell) else cell.replace(",", ".")
+
+
+def read_sheet(data: bytes, names: Collection[str] = (), required: Collection[str] = ()) -> Sheet:
+    """Columns that match `names` but for case and spacing take those names; others keep their own.
+
+    The header is the first row that holds the most of `names`; without names, the first full row.
+    """
+    try:
+        text = data.decode("utf-8-sig")
+        split = {separator: _rows(text, separator) for separator in _SEPARATORS if separator in text}
+        split = split or {",": _rows(text, ",")}
+    except UnicodeDecodeError:
+        raise FormatError("it is not UTF-8 text: save it as `CSV UTF-8`") from None
+    except csv.Error as error:
+        raise FormatError(f"it is not CSV: {error}") from error
+    known = {_folded(name): name for name in names}
+    headers = {separator: _find_header(rows, known) for separator, rows in split.items()}
+    separator = max(headers, key=lambda separator: headers[separator][0])
+    if not split[separator]:
+        raise FormatError("it has no header row")
+    (line, header), *body = split[separator][headers[separator][1] :]
+    titles = [known.get(_folded(title), title) for title in header]
+    if missing := [name for name in required if name not in titles]:
+        raise FormatError(f"line {line}: the header has no {listing(missing)}, only {listing(header)}")
+    if repeated := [title for title, count in Counter(titles).items() if title and count > 1]:
+        raise FormatError(f"line {line}: the header names {listing(repeated)} twice")
+    for line, cells in body:
+        if len(cells) > len(titles):
+            raise FormatError(f"line {line} has {len(cells)} cells, but the header names {len(titles)}")
+    columns = {
+        title: [cells[index] if index < len(cells) else "" for _, cells in body]
+        for index, title in enumerate(titles)
+        if title
+    }
+    return Sheet(columns, [line for line, _ in body], separator)
+
+
+def write_sheet(columns: Mapping[str, NDArray[Any]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading `'`, which `read_sheet` takes off."""
+    header = [_as_text(name) for name in columns]
+    cells = [_cells(values) for values in columns.values()]
+    rows: Iterable[Iterable[str]] = [header, *zip(*cells, strict=True)]
+    return "".join([",".join(row) + "\n" for row in rows]).encode("utf-8", "backslashreplace")
+
+
+def read_table(data: bytes) -> Table:
+    sheet = read_sheet(data)
+    return Table({name: _typed(sheet, name) for name in sheet.columns})
+
+
+def write_table(table: Table) -> bytes:
+    return write_sheet(table.columns)
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = []
+    for record in reader:
+        cells = [_unguarded(cell.strip()) for cell in record]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not (reader.line_num == 1 and cells[0].lower().startswith("sep=")):
+            rows.append((reader.line_num, cells))
+    return rows
+
+
+def _find_header(rows: list[Row], known: Mapping[str, str]) -> tuple[tuple[int, ...], int]:
+    """How convincing the best header is, and its index."""
+    head = [cells for _, cells in rows[:50]]
+    if not head:
+        return (0,), 0
+    matches = [len({_folded(cell) for cell in cells} & known.keys()) for cells in head]
+    if max(matches):
+        index = matches.index(max(matches))
+    else:
+        widths = Counter(map(len, head))
+        usual = max(widths, key=lambda width: (widths[width], width))
+        index = next(i for i, cells in enumerate(head) if len(cells) >= usual)
+    width = len(head[index])
+    return (matches[index], width > 1, sum(len(cells) == width for cells in head), width), index
+
+
+def _folded(title: str) -> str:
+    return re.sub(r"[\s_-]+", "_", title.casefold())
+
+
+def _typed(sheet: Sheet, name: str) -> NDArray[Any]:
+    cells = sheet.columns[name]
+    if name.casefold() != "key" and any(cells) and not any(map(_IDENTIFIER.fullmatch, cells)):
+        if all(map(_INTEGER.fullmatch, cells)):
+            return np.array(cells, np.int64)
+        if all(cell.lower() in ("true", "false") for cell in cells):
+            return np.array([cell.lower() == "true" for cell in cells])
+        numbers = [sheet.with_point(cell) or "nan" for cell in cells]
+        if all(map(_NUMBER.fullmatch, numbers)):
+            return np.array(numbers, np.float64)
+    return np.array(cells, np.str_)
+
+
+def _cells(values: NDArray[Any]) -> list[str]:
+    if values.dtype.kind == "U":
+        return [_as_text(cell) for cell in values.tolist()]
+    if values.dtype.kind == "b":
+        return ["true" if cell else "false" for cell in values.tolist()]
+    if values.dtype.kind in "iu":
+        return list(map(str, values.tolist()))
+    cells: list[str] = values.astype(str).tolist()  # The shortest text that reads back as the same float.
+    return cells
+
+
+def _as_text(cell: str) -> str:
+    if _FORMULA.match(cell):
+        cell = "'" + cell
+    # Quoted for every separator, or a spreadsheet set to another one would start a cell inside the text.
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[,;\t|"\r\n]', cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -1,0 +1,1 @@
+"""Stage 2: from a document to a checked graph of steps and axes."""

@@ -1,0 +1,1 @@
+"""Stage 3: from paths, tables and arrays to keyed collections."""

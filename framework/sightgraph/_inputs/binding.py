@@ -1,0 +1,217 @@
+"""Gives every input that a run needs its entries, and every input axis its keys."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from .._errors import Fault, FormatError, GraphError, InputError, Position, listing
+from .._formats.catalog import formats_of
+from .._formats.format import Format
+from .._graph.literals import convert
+from .._graph.model import ITEM, Axis, Source, Step
+from .._nodes.spec import Argument
+from .._syntax.reader import read_argument
+from .._syntax.tree import Fields, Given, Items, Scalar, Tree, kind_of
+from .._values.many import Many
+from .files import FileFinder
+from .supply import Entry, File, InMemory, Supply, reject
+from .table import Column
+from .values import accept
+
+
+@dataclass
+class Bindings:
+    """`shared` are the plain inputs with one value for all items. `single` says that all of them had one."""
+
+    supplies: dict[Step, Supply] = field(default_factory=dict)
+    keys: dict[Axis, Sequence[str]] = field(default_factory=dict)
+    shared: frozenset[Step] = frozenset()
+    single: bool = False
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def files(self) -> Iterator[str]:
+        for supply in self.supplies.values():
+            yield supply.origin  # A table, or a file that holds a whole collection.
+            yield from (entry.path for entry in supply.entries.values() if isinstance(entry, File))
+
+
+def bind(
+    needed: Sequence[Step], given: Mapping[str, object], formats: Sequence[Format], avoided: Collection[str]
+) -> Bindings:
+    """`given` holds what the call gives to inputs by name. Raises InputError with every fault."""
+    binder = _Binder(given, formats, avoided)
+    sources = {step: step.operation for step in needed if isinstance(step.operation, Source)}
+    faults: list[Fault] = []
+    for step in sources:
+        try:
+            binder.supply(step)
+        except GraphError as error:
+            faults += error.faults
+    if faults:
+        raise InputError(*dict.fromkeys(faults))
+    bindings = binder.bindings
+    _key_items({step: source for step, source in sources.items() if step.axes == (ITEM,)}, bindings)
+    for step, source in sources.items():
+        if step.axes != (ITEM,):
+            _key_collection(step, source, binder)
+    return bindings
+
+
+def _key_items(sources: dict[Step, Source], bindings: Bindings) -> None:
+    """Collections are paired by key, and a key that one of them lacks fails as an item."""
+    supplies = bindings.supplies
+    collections = {step: supplies[step] for step in sources if not supplies[step].single}
+    if collections:
+        bindings.keys[ITEM] = list({key: None for supply in collections.values() for key in supply.entries})
+        bindings.shared = frozenset(sources.keys() - collections.keys())
+        first, *others = collections
+        for other in others:
+            _check_overlap(first, other, bindings)
+    else:
+        namers = [step for step, source in sources.items() if source.names_items]
+        bindings.keys[ITEM] = list(supplies[namers[0]].entries) if namers else []
+        bindings.shared = frozenset(sources.keys() - set(namers))
+        bindings.single = True
+
+
+def _key_collection(step: Step, source: Source, binder: "_Binder") -> None:
+    bindings = binder.bindings
+    entries = bindings.supplies[step].entries
+    leader = source.follows
+    while leader and isinstance(leader.operation, Source) and leader.operation.follows:
+        leader = leader.operation.follows
+    if leader and binder.is_given(leader):
+        keys = binder.supply(leader).entries
+        _check_overlap(leader, step, bindings)
+        if extra := [key for key in entries if key not in keys]:
+            bindings.notes.append(f"these keys of `{step.name}` have no partner in `{leader.name}`: {listing(extra)}")
+        entries = keys
+    for axis in step.axes:
+        bindings.keys.setdefault(axis.root, list(entries))
+
+
+def _check_overlap(first: Step, second: Step, bindings: Bindings) -> None:
+    ours, theirs = bindings.supplies[first].entries, bindings.supplies[second].entries
+    if ours and not ours.keys() & theirs.keys():
+        message = (
+            f"`{first.name}` and `{second.name}` are paired by key, but have none in common: "
+            f"one has {listing(ours, 3)}, and the other {listing(theirs, 3) or 'nothing'}"
+        )
+        reject(message, second.position, "give paired files the same name but for the suffix, or use a table")
+
+
+class _Binder:
+    def __init__(self, given: Mapping[str, object], formats: Sequence[Format], avoided: Collection[str]) -> None:
+        self.bindings = Bindings()
+        self._given = given
+        self._formats = formats
+        self._avoided = avoided
+
+    def is_given(self, step: Step) -> bool:
+        source = step.operation
+        return isinstance(source, Source) and bool(source.name in self._given or source.written or source.like)
+
+    def supply(self, step: Step) -> Supply:
+        if step not in self.bindings.supplies:
+            assert isinstance(step.operation, Source)
+            self.bindings.supplies[step] = self._supply(step, step.operation)
+        return self.bindings.supplies[step]
+
+    def _supply(self, step: Step, source: Source) -> Supply:
+        if source.like:
+            return self._reread(step, source.like)
+        if not self.is_given(step):
+            example = "FILE` or a folder" if step.type.is_data and not source.undecided else "VALUE`"
+            reject(f"the input `{step.name}` is missing", step.position, f"give `{step.name}={example}")
+        value = self._given.get(source.name, source.written)
+        if isinstance(value, Column):
+            return self._column(step, source, value)
+        position = step.position
+        if isinstance(value, Scalar | Items | Fields | Given):
+            position = value.position
+            value = _paths_in(value, step.name)
+        finder = self._finder(step, position)
+        if not step.type.is_data and isinstance(value, Many):
+            return Supply({key: _validated(member, step) for key, member in value.items()}, "values")
+        if isinstance(value, Iterator):
+            value = list(value)
+        if isinstance(value, str | os.PathLike):
+            return finder.find([Path(value).expanduser()])
+        if isinstance(value, list | tuple) and value and all(isinstance(v, str | os.PathLike) for v in value):
+            return finder.find([Path(path).expanduser() for path in value])
+        if step.type.is_data and type(value) in (list, tuple):
+            value = dict(enumerate(value))  # type: ignore[arg-type]
+        if step.type.is_data and isinstance(value, Mapping):
+            return Supply({str(key): _member(member, finder) for key, member in value.items()}, "values")
+        try:
+            return Supply({step.name: InMemory(accept(value, step.type))}, "a value", single=True)
+        except (TypeError, FormatError) as error:
+            reject(f"`{step.name}` cannot be used: {error}", position)
+
+    def _finder(self, step: Step, position: Position | None) -> FileFinder:
+        formats = formats_of(step.type, self._formats)
+        return FileFinder(step.name, formats, position, self._avoided, self.bindings.skipped)
+
+    def _reread(self, step: Step, other: Step) -> Supply:
+        supply = self.supply(other)
+        finder = self._finder(step, step.position)
+        entries: dict[str, Entry] = {}
+        for key, entry in supply.entries.items():
+            if not isinstance(entry, File):
+                message = f"`{step.name}` is read from the files of `{other.name}`, which is not given as files"
+                reject(message, step.position, f"give `{step.name}` too")
+            entries[key] = finder.entry(entry.path)
+        return Supply(entries, supply.origin, supply.single)
+
+    def _column(self, step: Step, source: Source, column: Column) -> Supply:
+        entries: dict[str, Entry] = {}
+        faults: list[Fault] = []
+        for key, (text, position) in column.cells.items():
+            try:
+                if step.type.is_data and text:
+                    entries[key] = _member(column.path.parent / Path(text).expanduser(), self._finder(step, position))
+                elif not step.type.is_data and (text or source.written):
+                    text = column.sheet.with_point(text) if float in step.type.options else text
+                    tree = read_argument(text, position) if text else source.written
+                    assert tree
+                    argument = Argument(step.name, step.type.annotation)
+                    entries[key] = InMemory(convert(tree, argument, f"`{step.name}`", lambda scalar: scalar.text))
+            except GraphError as error:
+                faults += error.faults
+        if faults:
+            raise InputError(*faults)
+        return Supply({key: entries.get(key) for key in column.cells}, str(column.path))
+
+
+def _paths_in(tree: Tree, name: str) -> object:
+    """The path or paths that a graph file or the command line gives; a Python value as it is."""
+    if isinstance(tree, Given):
+        return tree.value
+    if isinstance(tree, Items) and not (tree.text and os.path.exists(tree.text)):
+        return [_paths_in(item, name) for item in tree.items]
+    if not tree.text:
+        reject(
+            f"`{name}` takes a file, a folder or a glob, but this is {kind_of(tree)}",
+            tree.position,
+            "give a path",
+        )
+    return tree.position.folder / Path(tree.text).expanduser()
+
+
+def _member(value: object, finder: FileFinder) -> Entry:
+    if not isinstance(value, str | os.PathLike):
+        return InMemory(value)
+    return finder.existing(Path(value))
+
+
+def _validated(value: Any, step: Step) -> Entry:
+    try:
+        return InMemory(Argument(step.name, step.type.annotation).validate(value))
+    except ValidationError as error:
+        reject(f"`{step.name}` cannot hold {value!r:.60}: {error.errors()[0]['msg']}", step.position)

@@ -1,0 +1,132 @@
+"""From a file, a folder or a glob to keyed entries."""
+
+import fnmatch
+import glob
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._errors import FormatError, Position, listing, nearest
+from .._formats.catalog import reader_for
+from .._formats.format import Format
+from .._values.keys import keys_of
+from .supply import Entry, File, InMemory, Supply, reject
+
+
+@dataclass
+class FileFinder:
+    """Finds the files of one input. `avoided` are the real paths of the folders that the run writes to."""
+
+    name: str
+    formats: Sequence[Format]
+    position: Position | None
+    avoided: Collection[str]
+    skipped: Counter[str]
+
+    def find(self, paths: Sequence[Path]) -> Supply:
+        origin = ", ".join(map(str, paths))
+        if len(paths) == 1 and os.path.isfile(paths[0]):
+            return self._file(paths[0])
+        found = {os.path.join(base, name): name for path in paths for base, name in self._listed(path)}
+        if len(set(found.values())) < len(found):  # Equal names in different places keep their folders.
+            common = os.path.commonpath([os.path.abspath(path) for path in found])
+            found = {path: Path(os.path.relpath(path, common)).as_posix() for path in found}
+        files = {name: path for path, name in found.items()}
+        pairs = sorted(zip(keys_of(list(files)), files.values(), strict=True))
+        return Supply({key: self.entry(path) for key, path in pairs}, origin)
+
+    def entry(self, path: str) -> File:
+        try:
+            return File(path, reader_for(path, self.formats))
+        except FormatError as error:
+            reject(
+                f"`{self.name}` cannot be read from {path}: {error}",
+                self.position,
+                "give a file of that kind",
+            )
+
+    def existing(self, path: Path) -> File:
+        """One member of a collection."""
+        if not os.path.isfile(path):
+            self._reject_missing(path)
+        return self.entry(str(path))
+
+    def _file(self, path: Path) -> Supply:
+        entry = self.entry(str(path))
+        if not entry.format.collection:
+            return Supply({path.stem: entry}, str(path), single=True)
+        assert entry.format.read
+        try:
+            values = entry.format.read(path.read_bytes())
+        except (FormatError, OSError) as error:
+            reject(f"`{self.name}` cannot be read from {path}: {error}", self.position)
+        entries: dict[str, Entry] = {key: InMemory(values[key]) for key in sorted(values)}
+        return Supply(entries, str(path))
+
+    def _listed(self, path: Path) -> list[tuple[str, str]]:
+        """Each file as a folder, and its path below that folder."""
+        if os.path.isfile(path):
+            return [(str(path.parent), path.name)]
+        base, pattern = path, list[str]()
+        while not os.path.exists(base) and glob.has_magic(str(base)):
+            base, pattern = base.parent, [base.name, *pattern]
+        if not os.path.isdir(base):
+            self._reject_missing(base)
+        names = list(self._walk(str(base), "", pattern or ["**"], frozenset()))
+        own = [format for format in self.formats if format.read and not format.collection]
+        suffixes = {suffix for format in own[:-1] or own for suffix in format.suffixes}
+        wanted = [name for name in names if _suffix(name) in suffixes]
+        if not wanted:  # Saved results count only where there is nothing of the type's own kind.
+            suffixes.update(own[-1].suffixes)
+            wanted = [name for name in names if _suffix(name) in suffixes]
+        others = Counter(_suffix(name) or "no suffix" for name in names if _suffix(name) not in suffixes)
+        if not wanted:
+            found = f", only {listing(others)}" if others else ""
+            help = f"it reads {listing(sorted(suffixes), 20)}; a file that holds a whole collection is given by itself"
+            reject(f"{path} holds no file for `{self.name}`{found}", self.position, help)
+        self.skipped += others
+        return [(str(base), name) for name in wanted]
+
+    def _walk(self, folder: str, prefix: str, pattern: list[str], above: frozenset[str]) -> Iterator[str]:
+        """One walk serves folders and globs, because `glob` would go round a loop of links."""
+        real = os.path.realpath(folder)
+        if real in above or (prefix and real in self.avoided):
+            return
+        try:
+            with os.scandir(folder) as listed:
+                children = [(child.name, child.is_dir()) for child in listed if not child.name.startswith(".")]
+        except OSError as error:
+            reject(f"cannot list {folder}: {error.strerror}", self.position, "check its permissions")
+        for name, is_folder in children:
+            found: dict[str, None] = {}
+            for rest in _after(name, pattern):
+                if is_folder:
+                    found |= dict.fromkeys(
+                        self._walk(f"{folder}/{name}", f"{prefix}{name}/", rest or ["**"], above | {real})
+                    )
+                elif not rest or pattern == ["**"]:
+                    found[prefix + name] = None
+            yield from found
+
+    def _reject_missing(self, path: Path) -> None:
+        neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) and path.parent.is_dir() else []
+        match = nearest(path.name, neighbours[:2000])
+        help = f"did you mean {path.parent / match}?" if match else "give a file, a folder or a glob"
+        problem = "is not a file" if os.path.exists(path) else "does not exist"
+        reject(f"`{self.name}` is given {path}, which {problem}", self.position, help)
+
+
+def _after(name: str, pattern: list[str]) -> Iterator[list[str]]:
+    """What can be left of a glob once `name` is matched. Letter case is ignored, as in `*.jpg` for `A.JPG`."""
+    if pattern[0] == "**":
+        yield pattern
+        if len(pattern) > 1:
+            yield from _after(name, pattern[1:])
+    elif fnmatch.fnmatchcase(name.lower(), pattern[0].lower()):
+        yield pattern[1:]
+
+
+def _suffix(name: str) -> str:
+    return os.path.splitext(name)[1].lower()

@@ -1,0 +1,32 @@
+"""What an input holds at each key, before anything is read."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn, TypeAlias
+
+from .._errors import Fault, InputError, Position
+from .._formats.format import Format
+
+
+class File(NamedTuple):
+    path: str
+    format: Format
+
+
+class InMemory(NamedTuple):
+    value: Any
+
+
+Entry: TypeAlias = File | InMemory | None  # None is an empty cell of a table.
+
+
+@dataclass
+class Supply:
+    """`single` marks one file or value, as against a collection that happens to have one member."""
+
+    entries: dict[str, Entry]
+    origin: str
+    single: bool = False
+
+
+def reject(message: str, position: Position | None, help: str = "") -> NoReturn:
+    raise InputError(Fault("input", message, position, help))

@@ -1,0 +1,197 @@
+"""A loaded graph, and how a call's arguments become a run."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ._errors import Position, suggestion
+from ._events import Progress, Summary
+from ._graph.builder import check
+from ._graph.model import CheckedGraph
+from ._graph.typenames import Node
+from ._inputs.binding import bind
+from ._inputs.supply import reject
+from ._inputs.table import Column, read_columns
+from ._plan.planner import plan
+from ._plan.stages import Plan
+from ._plugins.registry import Registry
+from ._run import ProgressCallback, Resources, Run
+from ._syntax.document import Document, Documents, Entry
+from ._syntax.tree import from_python
+from ._values.many import Many
+
+
+@dataclass
+class _Variant:
+    """The graph as checked for one set of given inputs, and the plans made from it."""
+
+    graph: CheckedGraph
+    plans: dict[object, Plan] = field(default_factory=dict)
+
+
+class Graph:
+    """A checked graph, from `Engine.load`. It can be run many times, and from several threads at once."""
+
+    def __init__(
+        self,
+        document: Document,
+        documents: Documents,
+        registry: Registry,
+        resources: Resources,
+        overrides: Mapping[str, Any],
+    ) -> None:
+        self._document = document
+        self._documents = documents
+        self._registry = registry
+        self._resources = resources
+        self._settings = _entries(overrides, references=True)
+        self._checked = check(document, documents, registry, self._settings, provided=None)
+        self._variants: dict[frozenset[str], _Variant] = {}
+
+    @property
+    def name(self) -> str:
+        return self._document.name
+
+    @property
+    def description(self) -> str:
+        return self._document.description
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """Each input's type."""
+        return {name: str(argument.type) for name, argument in self._checked.inputs.items()}
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """Each output's type."""
+        return {name: str(output.type) for name, output in self._checked.outputs.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The graph with `extends` and overrides applied, as JSON could hold it. `Engine.load` takes it back."""
+        return self._checked.resolved()
+
+    def run(self, inputs: Mapping[str, Any] | None = None, **arguments: Any) -> dict[str, Any]:
+        """Run to the end, and give each output by name. It takes the arguments of `stream`.
+
+        An output is one value if each input was one, and otherwise a `Many` by key. If any item fails, the
+        others still run, and `RunError` then holds both the failures and the results.
+        """
+        return self.stream(inputs, **arguments).results()
+
+    def stream(
+        self,
+        inputs: Mapping[str, Any] | None = None,
+        *,
+        only: str | Iterable[str] | None = None,
+        seed: int = 0,
+        output: str | os.PathLike[str] | None = None,
+        table: str | os.PathLike[str] | None = None,
+        progress: Callable[[Progress], object] | None = None,
+        cancel: threading.Event | None = None,
+        observers: Iterable[object] = (),
+        **named: Any,
+    ) -> Run:
+        """Check the call, and give a `Run` that yields each item as it finishes.
+
+        Parameters
+        ----------
+        inputs, named : inputs by name, `NODE.PARAMETER` overrides, and `NODE` results. An input takes a
+            value, a path (of a file, a folder or a glob), or a list or a mapping of those as a collection.
+        only : the outputs to make. The default is all.
+        output : a folder. Results are then written there, and paths take their place.
+        table : a CSV file with a row for each item and a column for each input.
+        progress : called with a `Progress` about ten times a second, on the calling thread.
+        cancel : setting this event stops the run.
+        observers : objects that implement the observing hooks.
+        """
+        arguments = {**(inputs or {}), **named}
+        notes = [str(error) for error in self._registry.observers[1]]
+        if table is not None:
+            columns, remarks = read_columns(Path(table), self._document.inputs)
+            for name in columns.keys() & {*arguments, *self._settings.keys() - self._valued()}:
+                reject(f"`{name}` is given both in the table and beside it", None, "remove one of them")
+            arguments |= columns
+            notes += remarks
+        given = {key: value for key, value in arguments.items() if self._is_supply(key, value)}
+        variant = self._variant(frozenset(given), {k: v for k, v in arguments.items() if k not in given})
+        graph = variant.graph
+        wanted = _wanted(graph, [only] if isinstance(only, str) else list(dict.fromkeys(only or ())))
+        folder = None if output is None else Path(output).expanduser()
+        avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
+        bindings = bind(graph.needed_for(wanted), given, graph.formats, avoided)
+        shape = (wanted, bindings.shared, folder is not None)
+        if shape not in variant.plans:
+            variant.plans[shape] = plan(graph, *shape)
+        summary = Summary(
+            graph=self.name,
+            resolved=graph.resolved,
+            inputs={step.name: supply.origin for step, supply in bindings.supplies.items()},
+            plugins={plugin.name: plugin.package for plugin in graph.plugins},
+            output=folder,
+            seed=int(seed),
+            workers=self._resources.cores.count,
+            skipped=bindings.skipped,
+            notes=notes + bindings.notes,
+        )
+        watching = [
+            *self._registry.observers[0],
+            *(p.namespace for p in self._registry.hosted() if p.namespace),
+        ]
+        watching += [*observers, *([ProgressCallback(progress)] if progress else [])]
+        return Run(variant.plans[shape], bindings, summary, self._resources, watching, cancel)
+
+    def _valued(self) -> set[str]:
+        """The inputs whose values are written out. For those, an override fills a table's empty cells."""
+        return {name for name, argument in self._checked.inputs.items() if not argument.type.is_data}
+
+    def _is_supply(self, key: str, value: object) -> bool:
+        """Whether an argument only feeds the graph, and so needs no new check of it."""
+        argument = self._checked.inputs.get(key)
+        if argument is None or value is None:
+            return False
+        if argument.annotation is Node:
+            if isinstance(value, Column | Many):
+                reject(
+                    f"`{key}` chooses a node, so it cannot differ from item to item",
+                    None,
+                    "run once for each",
+                )
+            return False
+        return argument.type.is_data or isinstance(value, Column | Many)
+
+    def _variant(self, provided: frozenset[str], overrides: Mapping[str, Any]) -> _Variant:
+        if not overrides and provided in self._variants:
+            return self._variants[provided]
+        # A string in a call is only ever text: it may have come from the host's own users.
+        settings = self._settings | _entries(overrides, references=False)
+        variant = _Variant(check(self._document, self._documents, self._registry, settings, provided))
+        if not overrides:
+            self._variants[provided] = variant
+        return variant
+
+    def __repr__(self) -> str:
+        return f"<Graph {self.name}: {', '.join(self.inputs)} → {', '.join(self.outputs)}>"
+
+
+def _entries(values: Mapping[str, Any], *, references: bool) -> dict[str, Entry]:
+    def entry(position: Position, value: Any) -> Entry:
+        if isinstance(value, Entry):  # From the command line.
+            return value
+        return Entry(position, from_python(value, position, references=references))
+
+    return {key: entry(Position("the call", text=key), value) for key, value in values.items()}
+
+
+def _wanted(graph: CheckedGraph, only: list[str]) -> tuple[str, ...]:
+    for name in only:
+        if name not in graph.outputs:
+            reject(f"the graph has no output `{name}`", None, suggestion(name, graph.outputs))
+    possible = [name for name in only or graph.outputs if graph.outputs[name].step]
+    if not possible or len(possible) < len(only):
+        name = next(name for name in only or graph.outputs if name not in possible)
+        message = f"the output `{name}` needs an optional input that was not given"
+        reject(message, graph.outputs[name].position, "give that input; `sightgraph describe` lists them")
+    return tuple(possible)

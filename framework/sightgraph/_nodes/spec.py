@@ -1,0 +1,102 @@
+"""A node's ports, parameters and outputs, read from its signature."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Annotated, Any, get_type_hints
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter
+from pydantic.fields import FieldInfo
+
+from .._errors import PluginError
+from .._values.porttype import PortType
+from .work import Work
+
+REQUIRED: Any = inspect.Parameter.empty
+RESERVED = ("use", "per", "keys")
+
+_CONFIG = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Argument:
+    """A port or a parameter of a node, or an input of a graph."""
+
+    name: str
+    annotation: Any
+    default: Any = REQUIRED
+    is_port: bool = False
+    rereads: bool = False  # Given an input of another type, it reads that input's files as its own type.
+
+    @cached_property
+    def type(self) -> PortType:
+        return PortType.of(self.annotation)
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        """Validates a tuple of one value: pydantic takes no configuration for a bare model or dataclass."""
+        return TypeAdapter(tuple[self.annotation], config=_CONFIG)  # type: ignore[name-defined]
+
+    def validate(self, value: Any) -> Any:
+        return self.adapter.validate_python((value,))[0]
+
+
+class NodeSpec:
+    """What the engine knows of one node function."""
+
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        self.name = name
+        self.function = function
+        self.arguments: dict[str, Argument] = {}
+        self.random_arguments: list[str] = []
+        self.work_arguments: list[str] = []
+        try:
+            signature = inspect.signature(function, eval_str=True)
+        except (NameError, AttributeError, SyntaxError, TypeError, ValueError) as error:
+            raise PluginError(f"the signature of node `{name}` cannot be read: {error}") from error
+        for parameter in signature.parameters.values():
+            self._add(parameter)
+        self.result = PortType.of(signature.return_annotation)
+        self.outputs = _named_outputs(signature.return_annotation)
+        by_position = [p.name for p in signature.parameters.values() if p.kind is p.POSITIONAL_ONLY]
+        self.call = partial(_call_by_position, function, by_position) if by_position else function
+
+    @property
+    def doc(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    def _add(self, parameter: inspect.Parameter) -> None:
+        name, default = parameter.name, parameter.default
+        annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+        options = PortType.of(annotation).options
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            raise PluginError(f"node `{self.name}` takes `{parameter}`, but each argument needs a name")
+        if np.random.Generator in options:
+            self.random_arguments.append(name)
+        elif Work in options:
+            self.work_arguments.append(name)
+        elif name in RESERVED:
+            raise PluginError(f"node `{self.name}` has an argument `{name}`, a word that graphs reserve")
+        else:
+            if isinstance(default, FieldInfo):
+                annotation = Annotated[annotation, default]
+                default = REQUIRED if default.is_required() else default.get_default(call_default_factory=True)
+            is_port = parameter.kind is not parameter.KEYWORD_ONLY
+            self.arguments[name] = Argument(name, annotation, default, is_port)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NodeSpec, (self.name, self.function)
+
+
+def _named_outputs(annotation: Any) -> dict[str, PortType]:
+    if not (isinstance(annotation, type) and issubclass(annotation, tuple) and hasattr(annotation, "_fields")):
+        return {}
+    hints = get_type_hints(annotation, include_extras=True)
+    return {name: PortType.of(hints.get(name, Any)) for name in annotation._fields}
+
+
+def _call_by_position(function: Callable[..., Any], names: list[str], /, **arguments: Any) -> Any:
+    leading = [arguments.pop(name) for name in names]
+    return function(*leading, **arguments)

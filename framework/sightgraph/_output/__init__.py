@@ -1,0 +1,1 @@
+"""Stage 6: from results to files and the record of the run."""

@@ -1,0 +1,89 @@
+"""`run.json`: what ran, with which versions, how long it took, and what failed."""
+
+import json
+import platform
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from .. import __version__
+from .._errors import Failure
+from .._events import Summary
+from .._plugins.hooks import hookimpl
+from .._values.plain import plain
+from .folder import RECORD, OutputFolder
+
+FORMAT = 1
+
+_LIBRARIES = ("numpy", "numba", "scipy", "cv2", "PIL", "skimage", "sklearn", "torch")
+_SECONDS_BETWEEN_UPDATES = 2
+
+
+class Recorder:
+    """An observer. It updates the record as the run goes, so that a long one can be followed from outside."""
+
+    def __init__(self, folder: OutputFolder) -> None:
+        self._folder = folder
+
+    @hookimpl
+    def sightgraph_run_started(self, summary: Summary) -> None:
+        self._summary = summary
+        self._graph = summary.resolved()
+        self._update()
+
+    @hookimpl
+    def sightgraph_progress(self) -> None:
+        if time.monotonic() > self._next_update:
+            self._update()
+
+    @hookimpl(tryfirst=True)
+    def sightgraph_run_finished(self, summary: Summary) -> None:
+        try:
+            self._folder.close(self._record())
+        except OSError as error:
+            cause = f"cannot write {self._folder.path / RECORD}: {error.strerror}"
+            summary.failures.append(Failure("", RECORD, cause))
+
+    def _update(self) -> None:
+        started = time.monotonic()
+        with suppress(OSError):  # The last write reports it.
+            self._folder.write_record(self._record())
+        self._next_update = started + max(_SECONDS_BETWEEN_UPDATES, 50 * (time.monotonic() - started))
+
+    def _record(self) -> dict[str, Any]:
+        summary = self._summary
+        libraries = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}
+        return {
+            "format": FORMAT,
+            "name": summary.graph,
+            "status": summary.status,
+            "items": {"total": summary.total, "done": summary.done, "failed": summary.failed},
+            "seconds": round(summary.seconds, 3),
+            "seed": summary.seed,
+            "workers": summary.workers,
+            "inputs": summary.inputs,
+            "skipped": summary.skipped,
+            "notes": summary.notes,
+            "failures": [
+                {"item": f.item, "node": f.node, "cause": f.cause, "traceback": f.traceback}
+                for f in sorted(summary.failures, key=lambda failure: (failure.item, failure.node))
+            ],
+            "nodes": {
+                name: vars(node) | {"parameters": _brief(node.parameters), "seconds": round(node.seconds, 6)}
+                for name, node in summary.nodes.items()
+            },
+            "versions": {
+                "sightgraph": __version__,
+                "python": platform.python_version(),
+                **{name: str(version) for name, version in libraries.items() if version},
+                "plugins": summary.plugins,
+            },
+            "graph": self._graph,
+        }
+
+
+def _brief(parameters: Mapping[str, Any]) -> Any:
+    """Strict JSON has no infinity."""
+    return json.loads(json.dumps(plain(parameters)), parse_constant=str)

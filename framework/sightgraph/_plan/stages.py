@@ -1,0 +1,86 @@
+"""A plan holds stages and axes, never tasks: its size does not depend on the size of a collection."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from .._errors import Position
+from .._formats.format import Format
+from .._graph.model import Axis, AxisKind, Operation
+from .._values.porttype import PortType
+
+At: TypeAlias = tuple[str, ...]  # A task's key on each axis of its stage.
+
+
+@dataclass(eq=False)
+class ItemKey:
+    """The key of the item that a task belongs to."""
+
+
+@dataclass(eq=False)
+class Encode:
+    """A value as the bytes of a file. It is a stage of its own, so that the cache can hold those bytes."""
+
+    format: Format
+
+
+@dataclass(eq=False)
+class Write:
+    output: str
+    suffix: str
+
+
+@dataclass(eq=False)
+class Deliver:
+    """Hands one item's outputs to the caller. `varying` outputs can have other files in another run."""
+
+    outputs: tuple[str, ...]
+    varying: frozenset[str]
+
+
+@dataclass(eq=False, slots=True)
+class Edge:
+    """How a task finds the task of `source` that it needs.
+
+    `project` picks the source's keys from the task's own, followed by a member's if it gathers.
+    `project_block` does the same for the keys on axes that are known before the run.
+    """
+
+    source: "Stage"
+    project: Callable[[At], At] | None
+    project_block: Callable[[At], At] | None
+    repeats: tuple[Axis, ...]  # The consumer's axes that the source lacks.
+    settles: bool  # One request is all that a block of the consumer makes of a block of the source.
+
+
+@dataclass(eq=False, slots=True)
+class Stage:
+    """A step, or one level of a gather. `members` leads to what it gathers, `along` which axes."""
+
+    name: str
+    operation: Operation | ItemKey | Encode | Write | Deliver
+    axes: tuple[Axis, ...]
+    type: PortType
+    position: Position | None
+    edges: list[Edge] = field(default_factory=list)
+    members: Edge | None = None
+    along: tuple[Axis, ...] = ()
+    uses: list[Edge] = field(default_factory=list)
+    known: int = 0  # How many of the leading axes have keys that are known before the run.
+    lingers: bool = False  # It has an edge that does not settle.
+    private: bool = False  # Each task has one consumer, so nothing needs to remember it.
+
+    def __post_init__(self) -> None:
+        self.known = sum(axis.kind is not AxisKind.RETURNED for axis in self.axes)
+
+    @property
+    def all_edges(self) -> list[Edge]:
+        return [*self.edges, self.members] if self.members else self.edges
+
+
+@dataclass
+class Plan:
+    """`stages` are in an order in which they can run. Each of `roots` delivers outputs with the same axes."""
+
+    stages: list[Stage]
+    roots: list[Stage]

@@ -1,0 +1,1 @@
+"""Finding plugins, and the hooks that they can implement."""

@@ -1,0 +1,192 @@
+"""One run of a graph. Workers do the tasks; the thread that iterates hears of them and tells the observers."""
+
+import queue
+import threading
+import time
+import weakref
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ._errors import Cancelled, Failure, RunError
+from ._events import Item, Progress, Summary
+from ._execution.cores import Cores, library_threads
+from ._execution.held import Store
+from ._execution.performer import Performer
+from ._execution.scheduler import Scheduler
+from ._execution.tasks import Task, Tasks
+from ._graph.model import ITEM
+from ._inputs.binding import Bindings
+from ._output.folder import OutputFolder
+from ._output.record import Recorder
+from ._plan.stages import At, Deliver, Plan, Stage
+from ._plugins import hooks
+from ._values.many import Many
+
+_TICK = 0.1
+_PATIENCE = 0.5
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What the runs of one engine share."""
+
+    cores: Cores
+    memory: int
+    scratch: Path | None
+    closed: threading.Event
+
+
+class Run:
+    """Iterate over it to do the work and get each `Item` as it finishes. Leaving early stops the run.
+
+    `summary` is kept up to date as it goes.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        bindings: Bindings,
+        summary: Summary,
+        resources: Resources,
+        observers: Sequence[object],
+        cancel: threading.Event | None,
+    ) -> None:
+        self.summary = summary
+        self._plan = plan
+        self._bindings = bindings
+        self._resources = resources
+        self._observers = observers
+        self._cancelled = threading.Event()
+        self._signals = [self._cancelled, resources.closed, *([cancel] if cancel else [])]
+        self._tasks = Tasks(bindings.keys)
+        self._counted = max(plan.roots, key=lambda root: (self._tasks.size(root.axes), len(root.axes)))
+        self._deliveries: weakref.ref[Generator[Task]] | None = None
+        summary.total = self._tasks.size(self._counted.axes)
+
+    def cancel(self) -> None:
+        """Stop the run, from any thread. The thread that iterates gets `Cancelled`."""
+        self._cancelled.set()
+
+    def __iter__(self) -> Iterator[Item]:
+        return (task.value for task in self._start())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        if deliveries := self._deliveries and self._deliveries():
+            deliveries.close()
+
+    def results(self) -> dict[str, Any]:
+        """Run to the end. An output with a collection's axis is a `Many` by key. Raises RunError on a failure."""
+        found: dict[Stage, dict[At, Item]] = {root: {} for root in self._plan.roots}
+        for task in self._start():
+            found[task.stage][task.at] = task.value
+        results: dict[str, Any] = {}
+        for root, items in found.items():
+            assert isinstance(root.operation, Deliver)
+            skip = int(self._bindings.single and ITEM in root.axes)
+            for name in root.operation.outputs:
+                places = (at for at in self._tasks.places(root.axes) if name in items[at].outputs)
+                values = {"/".join(at[skip:]): items[at][name] for at in places}
+                if len(root.axes) > skip:
+                    results[name] = Many(values)
+                elif values:
+                    results[name] = values[""]
+        if self.summary.failures:
+            raise RunError(self.summary.failures, results)
+        return results
+
+    def _start(self) -> Generator[Task]:
+        if self._deliveries:
+            raise RuntimeError("a run can be iterated only once")
+        deliveries = self._deliver()
+        # Weakly, so that a loop that is left early closes the generator, and with it the run.
+        self._deliveries = weakref.ref(deliveries)
+        return deliveries
+
+    def _deliver(self) -> Generator[Task]:
+        summary, resources = self.summary, self._resources
+        self._started = time.monotonic()
+        observers = hooks.manager(hooks.Observing)
+        for observer in self._observers:
+            observers.register(observer, str(id(observer)))
+        observers.add_hookspecs(hooks.Supplying)
+        observers.check_pending()
+        folder = None
+        if summary.output is not None:
+            folder = OutputFolder(summary.output, self._bindings.files)
+            folder.open()
+            observers.register(Recorder(folder))
+        self._hook = observers.hook
+        store = Store(resources.memory, resources.scratch or (folder.scratch if folder else None))
+        scheduler = Scheduler(self._plan, self._tasks, resources.cores.count, resources.cores)
+        performer = Performer(self._plan, self._bindings, scheduler, store, summary.seed, folder)
+        with ExitStack() as stack:
+            stack.callback(self._finish, scheduler, performer)
+            stack.callback(store.close)
+            stack.enter_context(library_threads.limited())
+            stack.callback(scheduler.stop, _PATIENCE)
+            self._hook.sightgraph_run_started(summary=summary)
+            scheduler.start(performer)
+            yield from self._listen(scheduler, performer)
+            summary.status = "finished"
+
+    def _listen(self, scheduler: Scheduler, performer: Performer) -> Iterator[Task]:
+        summary = self.summary
+        remaining = sum(self._tasks.size(root.axes) for root in self._plan.roots)
+        next_tick = self._started + _TICK
+        while remaining:
+            if any(signal.is_set() for signal in self._signals):
+                raise Cancelled("the run was stopped")
+            if time.monotonic() >= next_tick:
+                self._report(scheduler, performer)
+                next_tick = time.monotonic() + _TICK
+            try:
+                event = scheduler.events.get(timeout=_TICK)
+            except queue.Empty:
+                continue
+            if isinstance(event, BaseException):
+                raise event
+            if isinstance(event, Failure):
+                summary.failures.append(event)
+                self._hook.sightgraph_failed(failure=event)
+                continue
+            remaining -= 1
+            scheduler.taken(event)
+            if event.stage is self._counted:
+                summary.done += 1
+                summary.failed += bool(event.value.failures)
+            self._hook.sightgraph_item_finished(item=event.value)
+            yield event
+
+    def _report(self, scheduler: Scheduler, performer: Performer) -> None:
+        summary = self.summary
+        summary.seconds = time.monotonic() - self._started
+        summary.nodes = performer.records()
+        activities = scheduler.activities() if summary.status == "running" else ()
+        progress = Progress(summary.done, summary.total, summary.failed, summary.seconds, activities)
+        self._hook.sightgraph_progress(progress=progress)
+
+    def _finish(self, scheduler: Scheduler, performer: Performer) -> None:
+        if self.summary.status == "running":
+            self.summary.status = "stopped"
+        try:
+            self._report(scheduler, performer)
+        finally:
+            self._hook.sightgraph_run_finished(summary=self.summary)
+
+
+class ProgressCallback:
+    """An observer that calls one function."""
+
+    def __init__(self, callback: Callable[[Progress], object]) -> None:
+        self._callback = callback
+
+    @hooks.hookimpl
+    def sightgraph_progress(self, progress: Progress) -> None:
+        self._callback(progress)

@@ -1,0 +1,153 @@
+"""A value as a JSON outline and a list of arrays. Saved files, the cache and digests all start here."""
+
+import dataclasses
+import hashlib
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import FormatError, listing
+from .freeze import assemble, field_names
+
+_SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple}
+
+
+class OpaqueError(FormatError):
+    """The value holds something other than arrays, scalars, text, and containers and dataclasses of those."""
+
+
+def flatten(value: Any) -> tuple[Any, list[NDArray[Any]]]:
+    arrays: list[NDArray[Any]] = []
+
+    def numbered(array: NDArray[Any]) -> int:
+        if array.dtype.hasobject or array.dtype.names:
+            raise OpaqueError(f"an array of dtype {array.dtype} cannot be stored")
+        arrays.append(np.asarray(array, order="C"))
+        return len(arrays) - 1
+
+    def outline(value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, int, float, str):
+            return value
+        if kind is np.ndarray or kind is np.memmap:
+            return {"array": numbered(value)}
+        if isinstance(value, np.generic):
+            return {"scalar": numbered(np.asarray(value))}
+        if kind is bytes:
+            return {"bytes": numbered(np.frombuffer(value, np.uint8))}
+        if kind is list or kind is tuple:
+            return {kind.__name__: [outline(part) for part in value]}
+        if kind is dict:
+            return {"dict": [[outline(key), outline(part)] for key, part in value.items()]}
+        if (names := field_names(kind)) is not None:
+            parts = {name: outline(getattr(value, name)) for name in names}
+            return {"record": kind.__qualname__, "module": kind.__module__, "fields": parts}
+        raise OpaqueError(
+            f"a value of type {kind.__qualname__} cannot be stored: "
+            "use a dataclass of arrays, scalars, strings and such dataclasses"
+        )
+
+    return outline(value), arrays
+
+
+def unflatten(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[object] = ()) -> Any:
+    """The value again. No module is imported: a record must be of a class that is loaded already.
+
+    A class that the `expected` types mention is found by its name alone, so a file outlives a class's move.
+    """
+    known = {kind.__name__: kind for option in expected for kind in _mentioned(option)}
+
+    def rebuild(outline: Any) -> Any:
+        match outline:
+            case {"array": index}:
+                return arrays[index]
+            case {"scalar": index}:
+                return arrays[index][()]
+            case {"bytes": index}:
+                return arrays[index].tobytes()
+            case {"dict": pairs}:
+                return {rebuild(key): rebuild(part) for key, part in pairs}
+            case {"record": name, "module": module, "fields": parts}:
+                kind = _find_class(name, module, known)
+                return _record(kind, {field: rebuild(part) for field, part in parts.items()})
+            case dict():
+                [(kind, parts)] = outline.items()
+                return _SEQUENCES[kind](map(rebuild, parts))
+        return outline
+
+    return rebuild(outline)
+
+
+def digest(value: Any) -> bytes:
+    """A hash of what `value` holds, whatever the layout of its arrays and wherever its classes live."""
+    outline, arrays = flatten(value)
+    hashed = hashlib.sha256(json.dumps([_unplaced(outline), layouts(arrays)]).encode())
+    for array in arrays:
+        hashed.update(raw(array))
+    return hashed.digest()
+
+
+def layouts(arrays: Iterable[NDArray[Any]]) -> list[tuple[str, tuple[int, ...]]]:
+    return [(array.dtype.str, array.shape) for array in arrays]
+
+
+def raw(array: NDArray[Any]) -> memoryview:
+    """The bytes of a contiguous array, without a copy."""
+    return array.reshape(-1).view(np.uint8).data
+
+
+def _unplaced(outline: Any) -> Any:
+    match outline:
+        case {"record": name, "module": _, "fields": parts}:
+            return {"record": name, "fields": [[field, _unplaced(part)] for field, part in parts.items()]}
+        case dict():
+            return {tag: _unplaced(part) for tag, part in outline.items()}
+        case list():
+            return [_unplaced(part) for part in outline]
+    return outline
+
+
+def _find_class(name: str, module: str, known: dict[str, type]) -> type:
+    loaded = reduce(
+        lambda owner, part: getattr(owner, "__dict__", {}).get(part), name.split("."), sys.modules.get(module)
+    )
+    if isinstance(loaded, type) and field_names(loaded) is not None:
+        return loaded
+    if (kind := known.get(name.rpartition(".")[2])) is None:
+        raise FormatError(f"it holds a `{name}` of `{module}`, which is not what is expected here")
+    return kind
+
+
+def _record(kind: type, parts: dict[str, Any]) -> Any:
+    if dataclasses.is_dataclass(kind):  # A field with a default may be newer than the file.
+        for field in dataclasses.fields(kind):
+            if field.name not in parts and field.default is not dataclasses.MISSING:
+                parts[field.name] = field.default
+            elif field.name not in parts and field.default_factory is not dataclasses.MISSING:
+                parts[field.name] = field.default_factory()
+    if differing := set(parts) ^ set(field_names(kind) or ()):
+        raise FormatError(
+            f"its `{kind.__name__}` differs from the installed one in {listing(sorted(differing))}: "
+            "it was saved by another version of the plugin"
+        )
+    return assemble(kind, parts)
+
+
+@lru_cache(maxsize=256)
+def _mentioned(option: object) -> tuple[type, ...]:
+    found: list[type] = []
+    pending = [option]
+    for annotation in pending:
+        pending += get_args(annotation)
+        if isinstance(annotation, type) and field_names(annotation) is not None and annotation not in found:
+            found.append(annotation)
+            try:
+                pending += get_type_hints(annotation).values()
+            except NameError:  # Its fields can still be found through their modules.
+                continue
+    return tuple(found)

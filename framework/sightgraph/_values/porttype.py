@@ -1,0 +1,143 @@
+"""What an annotation means on a port: which sources fit it, and whether a value does."""
+
+import dataclasses
+import enum
+import inspect
+import numbers
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import numpy as np
+
+from .arrays import ArrayKind
+from .freeze import freeze
+from .many import Many
+
+_UNCHANGING = (bool, int, float, str, bytes, NoneType, np.ndarray)
+_WRITTEN_IN_PLACE = (bool, int, float, str, NoneType, list, tuple, dict, set, PurePath, enum.Enum)
+_NUMBERS: dict[type, Any] = {bool: np.bool_, int: numbers.Integral, float: numbers.Real}
+
+
+class Fit(enum.Enum):
+    NEVER = enum.auto()
+    MAYBE = enum.auto()  # Only the value can tell.
+    ALWAYS = enum.auto()
+
+
+@dataclass(frozen=True)
+class PortType:
+    """A union of `options`; `object` stands for anything. `many` marks a whole collection of them."""
+
+    options: tuple[ArrayKind | type, ...]
+    many: bool = False
+    annotation: Any = dataclasses.field(default=Any, compare=False)
+
+    @classmethod
+    def of(cls, annotation: Any) -> "PortType":
+        members = _members(annotation)
+        for member in members:
+            if (get_origin(member) or member) is Many:
+                return dataclasses.replace(cls.of(next(iter(get_args(member)), Any)), many=True)
+        return cls(tuple(dict.fromkeys(map(_option, members))), annotation=annotation)
+
+    @cached_property
+    def member(self) -> "PortType":
+        return dataclasses.replace(self, many=False)
+
+    @cached_property
+    def is_data(self) -> bool:
+        """Whether values come from files and nodes, rather than being written in the graph."""
+        return self.many or not all(
+            isinstance(option, type) and (option is object or issubclass(option, _WRITTEN_IN_PLACE))
+            for option in self.options
+        )
+
+    @cached_property
+    def can_change(self) -> bool:
+        """Whether a node could alter a frozen value, and so needs containers of its own."""
+        return not all(isinstance(option, ArrayKind) or option in _UNCHANGING for option in self.options)
+
+    @property
+    def optional(self) -> bool:
+        return NoneType in self.options
+
+    def fit(self, source: "PortType") -> Fit:
+        fits = {max((_fit(own, other) for own in self.options), key=_rank) for other in source.options}
+        return fits.pop() if len(fits) == 1 else Fit.MAYBE
+
+    def conform(self, value: Any) -> Any:
+        """`value` as this type, frozen. Raises TypeError if it is something else."""
+        for option in self.options:
+            if isinstance(option, ArrayKind):
+                if isinstance(value, np.ndarray) and (array := option.cast(value)) is not None:
+                    return freeze(array)
+            elif isinstance(value, option):
+                return freeze(value)
+        for plain, family in _NUMBERS.items():
+            if plain in self.options and isinstance(value, family):
+                return plain(value)
+        expected = " or ".join(str(o) if isinstance(o, ArrayKind) else _name(o) for o in self.options)
+        raise TypeError(f"expected {expected}, but got {describe(value)}")
+
+    def __str__(self) -> str:
+        names = " | ".join(map(_name, self.options))
+        return f"Many[{names}]" if self.many else names
+
+
+ANYTHING = PortType((object,))
+
+
+def describe(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"a {value.dtype} array of shape {value.shape}"
+    return "None" if value is None else f"a value of type {type(value).__name__}"
+
+
+def _members(annotation: Any) -> list[Any]:
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        kinds = [note for note in annotation.__metadata__ if isinstance(note, ArrayKind)]
+        return kinds or _members(get_args(annotation)[0])
+    if origin in (Union, UnionType):
+        return [member for part in get_args(annotation) for member in _members(part)]
+    if origin is Literal:
+        return [type(value) for value in get_args(annotation)]
+    if type(origin or annotation).__name__ == "TypeAliasType":  # The `type` statement of Python 3.12.
+        return _members((origin or annotation).__value__)
+    return [NoneType if annotation is None else annotation]
+
+
+def _option(member: Any) -> ArrayKind | type:
+    base = get_origin(member) or member
+    if isinstance(base, ArrayKind):
+        return base
+    if base in (Any, inspect.Parameter.empty) or not isinstance(base, type):
+        return object
+    if getattr(base, "_is_protocol", False):  # isinstance cannot check a protocol.
+        return object
+    return dict if issubclass(base, dict) else base
+
+
+def _fit(port: ArrayKind | type, source: ArrayKind | type) -> Fit:
+    if port == source or port is object:
+        return Fit.ALWAYS
+    if isinstance(port, ArrayKind):
+        return Fit.MAYBE if source in (object, np.ndarray) else Fit.NEVER
+    if isinstance(source, ArrayKind):
+        return Fit.ALWAYS if port is np.ndarray else Fit.NEVER
+    if issubclass(source, port):
+        return Fit.ALWAYS
+    return Fit.MAYBE if issubclass(port, source) or (port, source) == (float, int) else Fit.NEVER
+
+
+def _rank(fit: Fit) -> int:
+    return fit.value
+
+
+def _name(option: ArrayKind | type) -> str:
+    if isinstance(option, ArrayKind):
+        return option.name
+    return {object: "Any", NoneType: "None"}.get(option, option.__name__)
