@@ -70,9 +70,7 @@ def test_gradient_of_a_ramp_is_its_slope():
     assert gradient_magnitude(ramp)[4, 20] == pytest.approx(5 / 255, rel=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("shape", "expected"), [((200, 100), (50, 25)), ((1, 20000), (1, 50)), ((30, 40), (30, 40))]
-)
+@pytest.mark.parametrize(("shape", "expected"), [((200, 100), (50, 25)), ((1, 20000), (1, 50)), ((30, 40), (30, 40))])
 def test_resize_bounds_the_longer_side(shape, expected):
     assert resize(np.zeros((*shape, 3), np.uint8), longest=50).shape == (*expected, 3)
 

@@ -93,9 +93,7 @@ def test_region_graph_matches_the_plain_version(random, shape):
         for v, u in [(y, x + 1), (y + 1, x)]
         if v < shape[0] and u < shape[1] and regions[y, x] != regions[v, u]
     ]
-    assert sorted(zip(graph.border_pixels, *graph.pairs[graph.border_pairs].T, strict=True)) == sorted(
-        expected
-    )
+    assert sorted(zip(graph.border_pixels, *graph.pairs[graph.border_pairs].T, strict=True)) == sorted(expected)
     assert len(graph.pairs) == len({border[1:] for border in expected})
 
 

@@ -69,9 +69,7 @@ def test_each_merge_joins_the_most_similar_touching_pair(photo, random, terms):
     masks, alive = plain_masks(tree), set(range(len(tree.leaves)))
     assert len(alive) > 5
     for new, chosen in enumerate(tree.children, len(alive)):
-        pairs = [
-            (a, b) for a, b in itertools.combinations(sorted(alive), 2) if border(masks[a], masks[b]).any()
-        ]
+        pairs = [(a, b) for a, b in itertools.combinations(sorted(alive), 2) if border(masks[a], masks[b]).any()]
         scores = {(a, b): plain_similarity(image, masks[a], masks[b], weights) for a, b in pairs}
         assert scores[tuple(chosen)] == pytest.approx(max(scores.values()), abs=1e-5)
         alive = alive - set(chosen) | {new}
@@ -149,9 +147,9 @@ def test_masks_are_the_distinct_regions_at_the_size_of_the_photo(photo, tree):
     np.testing.assert_array_equal(found.mask(1), expected[9])
 
 
-def test_levels_run_from_the_photo_to_three_regions(photo, tree):
+def test_levels_run_from_the_photo_to_six_regions(photo, tree):
     height, width = tree.shape
     picture = search.draw_levels(photo, tree, levels=5)
     np.testing.assert_array_equal(picture[2 : height + 2, 2 : width + 2], photo)
     last = picture[-height - 2 : -2, -width - 2 : -2]
-    assert len(np.unique(last[last.any(axis=2)], axis=0)) == 3
+    assert len(np.unique(last[last.any(axis=2)], axis=0)) == 6

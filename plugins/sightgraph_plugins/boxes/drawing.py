@@ -29,7 +29,7 @@ def draw(
     image: Image,
     boxes: Boxes,
     *,
-    count: Annotated[int, Field(ge=0)] = 8,
+    count: Annotated[int, Field(ge=0)] = 6,
     longest: Annotated[int, Field(ge=1)] = 640,
 ) -> Image:
     """The first boxes over the image, each tagged with its label, or else with its rank.

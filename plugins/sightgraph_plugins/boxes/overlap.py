@@ -64,9 +64,7 @@ def suppress(
 
 
 @kernel
-def _overlaps(
-    box: NDArray[np.float32], sides: NDArray[np.float32], start: int, out: NDArray[np.float32]
-) -> None:
+def _overlaps(box: NDArray[np.float32], sides: NDArray[np.float32], start: int, out: NDArray[np.float32]) -> None:
     """Fills `out` with the IoU of `box` and each column of `sides` from `start` on."""
     x0, y0, x1, y1 = box[0], box[1], box[2], box[3]
     area, zero = (x1 - x0) * (y1 - y0), np.float32(0)

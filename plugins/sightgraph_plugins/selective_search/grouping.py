@@ -26,9 +26,7 @@ from .tree import Tree
 
 Term: TypeAlias = Literal["color", "texture", "size", "fill"]
 Weight: TypeAlias = Annotated[float, Field(ge=0, le=1e6)]
-Similarity: TypeAlias = (
-    Annotated[list[Term], Field(min_length=1)] | Annotated[dict[Term, Weight], Field(min_length=1)]
-)
+Similarity: TypeAlias = Annotated[list[Term], Field(min_length=1)] | Annotated[dict[Term, Weight], Field(min_length=1)]
 
 
 @node
@@ -144,12 +142,8 @@ def _group(
         for i, other in enumerate(others):
             if other < region:
                 size = sizes[region] + sizes[other]
-                width = max(corners[region, 2], corners[other, 2]) - min(
-                    corners[region, 0], corners[other, 0]
-                )
-                height = max(corners[region, 3], corners[other, 3]) - min(
-                    corners[region, 1], corners[other, 1]
-                )
+                width = max(corners[region, 2], corners[other, 2]) - min(corners[region, 0], corners[other, 0])
+                height = max(corners[region, 3], corners[other, 3]) - min(corners[region, 1], corners[other, 1])
                 likeness = _intersection(histograms, rows[region], rows[other])
                 similarities[i] = likeness - size_weight * size - fill_weight * (width * height - size)
         _offer_best(queue, region, others, similarities, owners)

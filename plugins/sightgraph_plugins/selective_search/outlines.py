@@ -14,6 +14,8 @@ from sightgraph_plugins.image import resample
 from .ranking import lottery
 from .tree import Tree, pooled_corners
 
+_FILL_BONUS = 0.2
+
 
 @node
 def masks(
@@ -31,8 +33,8 @@ def masks(
     image
         The photo at the size that the masks should have.
     boxes
-        Ranked boxes in the pixels of `image`. Each gives its score to the region whose box is most like it.
-        Left out, regions are ranked as by `selective_search.rank`.
+        Ranked boxes in the pixels of `image`. Each gives its score to the region whose box is most like it,
+        solid regions before hollow ones. Left out, regions are ranked as by `selective_search.rank`.
     limit
         The most masks to keep.
     """
@@ -45,7 +47,10 @@ def masks(
         ranked = zip(order, scores[order], strict=True)
     else:
         corners = pooled_corners(forest, image.shape)
-        ranked = zip((iou(box, corners).argmax() for box in boxes.corners), boxes.scores, strict=True)
+        # The blurred rim of an object is often a region of its own, with nearly the object's box.
+        fills = np.concatenate([tree.fills() for tree in forest])
+        nearest = (np.argmax(iou(box, corners) + _FILL_BONUS * fills) for box in boxes.corners)
+        ranked = zip(nearest, boxes.scores, strict=True)
 
     starts = np.cumsum([0, *map(len, forest)])
     columns: dict[int, _ColumnRuns] = {}

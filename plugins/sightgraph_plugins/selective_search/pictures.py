@@ -17,7 +17,7 @@ _GAP = 2
 
 @node
 def draw_levels(image: Image, tree: Tree, *, levels: Annotated[int, Field(ge=1, le=60)] = 5) -> Image:
-    """The photo, then the tree's regions in their mean colours: from the leaves to the last three.
+    """The photo, then the tree's regions in their mean colours: from the leaves to the last six.
 
     Parameters
     ----------
@@ -27,7 +27,7 @@ def draw_levels(image: Image, tree: Tree, *, levels: Annotated[int, Field(ge=1, 
         How many stages of the merging to show.
     """
     photo = resample(image, tree.shape)
-    counts = np.geomspace(len(tree.leaves), min(3, len(tree.leaves)), levels).round().astype(int)
+    counts = np.geomspace(len(tree.leaves), min(6, len(tree.leaves)), levels).round().astype(int)
     panels = [photo, *(_painted(photo, tree.cut(len(tree) - count)[tree.leaves.labels]) for count in counts)]
     panels += [np.full_like(photo, 255)] * (-len(panels) % _COLUMNS)
     framed = [np.pad(panel, [(_GAP, _GAP), (_GAP, _GAP), (0, 0)], constant_values=255) for panel in panels]

@@ -53,9 +53,7 @@ def rank(
     return Boxes(corners[rows], scores[rows])
 
 
-def lottery(
-    forest: Sequence[Tree], random: np.random.Generator
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def lottery(forest: Sequence[Tree], random: np.random.Generator) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """The paper's order of all the trees' nodes, laid end to end, and each node's score."""
     positions = np.concatenate([tree.positions() for tree in forest])
     draws = positions * random.random(len(positions))

@@ -24,7 +24,7 @@ def region_cues(tree: Tree, edge_maps: Sequence[Map]) -> NDArray[np.float32]:
         np.log(sizes[parents] / sizes),
         np.log(sizes / larger_part),
         np.arange(len(tree)) < len(leaves),
-        sizes / ((x1 - x0) * (y1 - y0)),
+        tree.fills(),
         np.log1p(perimeters / np.sqrt(sizes)),
         np.log1p(perimeters / (x1 - x0 + y1 - y0)),
         np.sqrt(interiors[0] / sizes),
@@ -46,8 +46,6 @@ def border_sums(tree: Tree, edge_maps: Sequence[Map]) -> tuple[NDArray[np.float6
     along = [None, *(resample(edges, tree.shape).ravel()[pixels] for edges in edge_maps)]
     by_pair = [np.bincount(rows, values, len(meetings)) for values in along]
     seams = np.array([np.bincount(meetings, sums, len(tree)) for sums in by_pair], float)
-    around = np.array(
-        [np.bincount(leaves.pairs.ravel(), sums.repeat(2), len(tree)) for sums in by_pair], float
-    )
+    around = np.array([np.bincount(leaves.pairs.ravel(), sums.repeat(2), len(tree)) for sums in by_pair], float)
     all_around, interiors = np.split(tree.totals(np.vstack([around, seams]).T).T, 2)
     return all_around - 2 * interiors, seams, interiors

@@ -43,6 +43,11 @@ class Tree:
         """1 for the root, 2 for the merge before it, and so on down to N for every leaf."""
         return np.minimum(np.arange(len(self), 0, -1), len(self.leaves))
 
+    def fills(self) -> NDArray[np.float64]:
+        """The share of its box that each node covers."""
+        x0, y0, x1, y1 = self.corners.T
+        return np.asarray(self.sizes / ((x1 - x0) * (y1 - y0)))
+
     def parents(self) -> NDArray[np.int64]:
         """The node that each was merged into. The root is its own parent."""
         parents = np.full(len(self), len(self) - 1)
