@@ -45,6 +45,8 @@ def _referred(assembly: Assembly, path: str, bound: Bound, argument: Argument, t
             position,
             f"write `use: ${path}`",
         )
+    if isinstance(value, Constant) and argument.type.many:
+        value = assembly.constant(path, value.value, position)
     if isinstance(value, Constant):
         if argument.is_port and argument.type.is_data:
             message = f"{title} takes {argument.type} but is given {type(value.value).__name__}"

@@ -10,7 +10,7 @@ from typing import Any
 from .._errors import Fault, GraphError, Position
 from .._syntax.tree import refuse
 from .._values.porttype import PortType
-from .model import Axis, AxisKind, Gather, Operation, Rename, Step, ordered
+from .model import Axis, AxisKind, Gather, Operation, Rename, Step, Sweep, ordered
 
 MAX_NODES = 10_000
 MAX_ARGUMENTS = 200_000
@@ -74,6 +74,9 @@ class Assembly:
                     refuse("axis", message, position, f"add `{parent.name}` to `per`")
         self.steps.append(step)
         return step
+
+    def constant(self, name: str, value: Any, position: Position) -> Step:
+        return self.add(name, Sweep({"": value}), [], [], PortType.of(type(value)), position)
 
     def gather(self, source: Step, kept: set[Axis], position: Position) -> Step:
         """Nodes that gather the same values share one step."""

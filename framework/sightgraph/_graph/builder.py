@@ -14,7 +14,7 @@ from .._nodes.spec import Argument
 from .._plugins.registry import Plugin, Registry
 from .._syntax.document import MAX_NESTING, Declaration, Document, Documents, Entry
 from .._syntax.tree import Scalar, kind_of, reference, refuse, text_of
-from .._values.porttype import ANYTHING, PortType
+from .._values.porttype import ANYTHING
 from .arguments import evaluate
 from .assembly import Assembly
 from .calls import NodeCall
@@ -23,8 +23,8 @@ from .model import ITEM, AxisKind, CheckedGraph, Output, Source, Step, Sweep
 from .names import find_node, find_plugin, is_node_name
 from .order import in_order
 from .resolved import resolved
-from .scope import Absent, Bound, Choice, Constant, Outputs, Scope, Value, is_undecided
-from .typenames import parse_type
+from .scope import Absent, Bound, Choice, Constant, Outputs, Scope, Value
+from .typenames import Node, parse_type
 
 
 def check(
@@ -125,7 +125,7 @@ class _Builder:
             choice = use.scope.look_up(path, use.tree.position)
             if isinstance(choice, Absent):
                 return Absent(ANYTHING)
-            if isinstance(choice, Step) and is_undecided(choice):
+            if isinstance(choice, Step) and choice.type.annotation is Node:
                 return self._assembly.add(name, Sweep({}), [choice], choice.axes, ANYTHING, position)
             if not isinstance(choice, Choice):
                 refuse(
@@ -199,8 +199,7 @@ class _Builder:
         if value is None:
             raise GraphError
         if isinstance(value, Constant):
-            kind = PortType.of(type(value.value))
-            value = self._assembly.add(name, Sweep({"": value.value}), [], [], kind, position)
+            value = self._assembly.constant(name, value.value, position)
         if not isinstance(value, Step | Absent):
             refuse("port-type", f"the output `{name}` is a Node, not a value", position, "name a node's result")
         writers = [format for format in formats_of(value.type, added) if format.write]

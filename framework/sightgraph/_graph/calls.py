@@ -79,7 +79,14 @@ class NodeCall:
             if name not in arguments:
                 meant.add(nearest(name, unused))
                 message = f"`{self._spec.name}` has no port or parameter `{name}`"
-                faults.append(Fault("unknown-argument", message, bound.position, suggestion(name, unused or arguments)))
+                faults.append(
+                    Fault(
+                        "unknown-argument",
+                        message,
+                        bound.position,
+                        suggestion(name, unused if nearest(name, unused) else arguments),
+                    )
+                )
                 continue
             with self._assembly.collecting():
                 values[name] = self._argument(bound, arguments[name])

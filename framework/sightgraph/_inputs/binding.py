@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from .._graph.model import ITEM, Axis, Source, Step
 from .._nodes.spec import Argument
 from .._syntax.reader import read_argument
 from .._syntax.tree import Fields, Given, Items, Scalar, Tree, kind_of
-from .._values.many import Many
 from .files import FileFinder
 from .supply import Entry, File, InMemory, Supply, reject
 from .table import Column
@@ -133,14 +133,18 @@ class _Binder:
         if isinstance(value, Column):
             return self._column(step, source, value)
         position = step.position
+        if not step.type.is_data and isinstance(value, Items | Fields) and step.axes != (ITEM,):
+            members = value.values if isinstance(value, Fields) else dict(enumerate(value.items))
+            return Supply({str(key): _converted(tree, step) for key, tree in members.items()}, "values")
         if isinstance(value, Scalar | Items | Fields | Given):
             position = value.position
             value = _paths_in(value, step.name)
         finder = self._finder(step, position)
-        if not step.type.is_data and isinstance(value, Many):
-            return Supply({key: _validated(member, step) for key, member in value.items()}, "values")
         if isinstance(value, Iterator):
             value = list(value)
+        if not step.type.is_data and source.names_items and isinstance(value, Mapping | list | tuple):
+            pairs = value.items() if isinstance(value, Mapping) else enumerate(value)
+            return Supply({str(key): _validated(member, step) for key, member in pairs}, "values")
         if isinstance(value, str | os.PathLike):
             return finder.find([Path(value).expanduser()])
         if isinstance(value, list | tuple) and value and all(isinstance(v, str | os.PathLike) for v in value):
@@ -180,8 +184,7 @@ class _Binder:
                     text = column.sheet.with_point(text) if float in step.type.options else text
                     tree = read_argument(text, position) if text else source.written
                     assert tree
-                    argument = Argument(step.name, step.type.annotation)
-                    entries[key] = InMemory(convert(tree, argument, f"`{step.name}`", lambda scalar: scalar.text))
+                    entries[key] = _converted(tree, step)
             except GraphError as error:
                 faults += error.faults
         if faults:
@@ -210,8 +213,17 @@ def _member(value: object, finder: FileFinder) -> Entry:
     return finder.existing(Path(value))
 
 
+def _converted(tree: Tree, step: Step) -> Entry:
+    return InMemory(convert(tree, _argument(step), f"`{step.name}`", lambda scalar: scalar.text))
+
+
+@lru_cache(maxsize=1)  # The cells of a column come one after another, and an adapter is slow to make.
+def _argument(step: Step) -> Argument:
+    return Argument(step.name, step.type.annotation)
+
+
 def _validated(value: Any, step: Step) -> Entry:
     try:
-        return InMemory(Argument(step.name, step.type.annotation).validate(value))
+        return InMemory(_argument(step).validate(value))
     except ValidationError as error:
         reject(f"`{step.name}` cannot hold {value!r:.60}: {error.errors()[0]['msg']}", step.position)

@@ -105,7 +105,7 @@ class Documents:
         for name in document.inputs.keys() & document.nodes.keys():
             message = f"`{name}` names both this node and the input at {document.inputs[name].position}"
             faults.append(Fault("duplicate", message, document.nodes.pop(name).position, "rename one of them"))
-        if not document.outputs:
+        if not document.outputs and not faults:
             help = f"add a section `outputs:` with a line such as `{_EXAMPLES['outputs']}`"
             faults.append(Fault("structure", "the graph has no outputs", tree.position, help))
         return document

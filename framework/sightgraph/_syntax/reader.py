@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from .._errors import Fault, GraphError, Position
-from .tree import Fields, Items, Scalar, Tree, check_limits, kind_of, refuse
+from .tree import MAX_DEPTH, Fields, Items, Scalar, Tree, check_limits, kind_of, refuse
 
 MAX_BYTES = 1 << 20
 
@@ -84,6 +84,8 @@ class _Reader:
                 self._take(event)
         except yaml.MarkedYAMLError as error:
             position = self._position(error.problem_mark)
+            if "depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first.
+                check_limits(MAX_DEPTH + 1, 0, position)
             message = f"this is not valid YAML: {error.problem}"
             if error.context and error.context_mark:
                 message += f" ({error.context} that starts on line {error.context_mark.line + 1})"

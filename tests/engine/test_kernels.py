@@ -1,0 +1,85 @@
+"""Compiled kernels and their disk cache."""
+
+import pytest
+
+from sightgraph import kernel
+from support.files import python, write
+
+CALLER = """
+    import logging
+    import callee
+    from callee import OFFSET
+    from sightgraph import kernel
+
+    @kernel
+    def outer(x):
+        return callee.inner(x) + OFFSET
+
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    print(outer(1))
+"""
+CALLEE = "from sightgraph import kernel\nfrom constants import OFFSET\n@kernel\ndef inner(x):\n    return x * {}\n"
+
+
+@pytest.fixture
+def program(tmp_path):
+    write(tmp_path / "caller.py", CALLER)
+    write(tmp_path / "callee.py", CALLEE.format(2))
+    write(tmp_path / "constants.py", "OFFSET = 100")
+
+    def run(*prelude):
+        done = python(tmp_path, "-c", "\n".join([*prelude, "import caller"]), NUMBA_CACHE_DIR="")
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout), "compiling outer" in done.stderr
+
+    return run
+
+
+def test_the_disk_cache_is_used_until_a_callee_or_a_constant_changes(program, tmp_path):
+    assert [program(), program()] == [(102, True), (102, False)]
+    write(tmp_path / "callee.py", CALLEE.format(3))
+    assert program() == (103, True)
+    write(tmp_path / "constants.py", "OFFSET = 200")
+    assert program() == (203, True)
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_truncated_entry_is_compiled_again(program, tmp_path, pattern):
+    program()
+    for path in (tmp_path / "__pycache__").glob(pattern):
+        path.write_bytes(path.read_bytes()[:40])
+    assert program() == (102, True)
+
+
+def test_kernels_run_where_nothing_can_be_written(program, tmp_path):
+    # An audit hook, because permissions do not stop root.
+    read_only = """
+import os, sys
+def refuse(event, arguments):
+    if event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        raise PermissionError(13, "Read-only")
+sys.addaudithook(refuse)
+"""
+    assert program(read_only)[0] == 102
+    assert not (tmp_path / "__pycache__").exists()
+
+
+def test_two_threads_run_kernel_graphs_on_the_basic_threading_layer(tmp_path):
+    program = """
+        from concurrent.futures import ThreadPoolExecutor
+        import numpy as np, sightgraph
+        image = np.random.default_rng(0).integers(0, 255, (15, 20, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+        def boxes(workers):
+            graph = sightgraph.Engine(workers).load("selective-search-fast")
+            return graph.run(image=image, only="proposals")["proposals"].corners.tolist()
+        first, second = ThreadPoolExecutor(2).map(boxes, [2, 2])
+        assert first and first == second == boxes(1)
+    """
+    done = python(tmp_path, write(tmp_path / "main.py", program), NUMBA_THREADING_LAYER="workqueue")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_kernel_releases_the_gil_and_is_never_parallel():
+    assert kernel(lambda: 0).targetoptions["nogil"]
+    with pytest.raises(ValueError, match=r"Work\.map"):
+        kernel(parallel=True)

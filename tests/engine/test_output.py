@@ -1,0 +1,108 @@
+"""The output folder: names, the record, and what a run may and may not touch."""
+
+import json
+
+import pytest
+
+from sightgraph import InputError, Many, RunError
+from support.files import flat, photos, results, write
+
+INVERT = "inputs: {image: Image}\nnodes: {dark: {use: toy.invert, image: $image}}\noutputs: {dark: $dark}"
+
+
+def test_files_are_named_by_output_key_and_sweep(load, tmp_path):
+    graph = load("""
+        inputs: {image: Image}
+        nodes:
+          grey: {use: toy.grey, image: $image, gain: {each: [1, 0.5]}}
+          texts: {use: toy.settings, text: {each: [a/b]}}
+          one: {use: toy.add, x: 1}
+        outputs: {grey: $grey, texts: $texts, one: $one}
+    """)
+    graph.run(image=photos(tmp_path / "in/sub", **{"a.b": 1}).parent, output=tmp_path / "out", seed=3)
+    names = [
+        "grey/sub/a.b/grey.gain=0.5.png",
+        "grey/sub/a.b/grey.gain=1.png",
+        "one.json",
+        "texts/texts.text=a%2Fb.json",
+    ]
+    assert list(results(tmp_path / "out")) == names
+    record = json.loads((tmp_path / "out/run.json").read_text())
+    assert (record["status"], record["seed"], record["failures"]) == ("finished", 3, [])
+    assert (record["nodes"]["grey"]["calls"], record["graph"]["nodes"]["one"]["amount"]) == (2, 0)
+    assert record["nodes"]["grey"]["seconds"] > 0
+    assert {"sightgraph", "python", "numpy"} <= record["versions"].keys()
+
+
+def test_a_key_never_leads_outside_the_folder(load, tmp_path):
+    keys = ["../x", "/abs", "a/../../b", "..", "a\\..\\c", "nul\0"]
+    written = load(INVERT).run(image=dict.fromkeys(keys, flat(1)), output=tmp_path / "deep/out")["dark"]
+    assert len(results(tmp_path / "deep/out/dark")) == len(results(tmp_path / "deep")) == len(written) == len(keys)
+
+
+def test_the_runs_own_output_is_not_an_input(load, tmp_path):
+    folder = photos(tmp_path / "in", a=1)
+    for output in (folder / "out", folder / "out"):
+        assert list(load(INVERT).run(image=folder, output=output)["dark"]) == ["a"]
+    same = photos(tmp_path / "same", a=1)
+    for _ in range(2):
+        assert list(load(INVERT).run(image=same, output=same)["dark"]) == ["a"]
+
+
+def test_inputs_are_never_overwritten_even_if_a_run_wrote_them(load, tmp_path):
+    load(INVERT).run(image={"a": flat(1)}, output=tmp_path / "out")
+    before = results(tmp_path / "out")
+    with pytest.raises(RunError, match="is an input of this run"):
+        load(INVERT).run(image=tmp_path / "out/dark", output=tmp_path / "out")
+    assert results(tmp_path / "out") == before
+
+
+def test_files_that_no_run_wrote_are_left_alone(load, tmp_path):
+    mine = write(tmp_path / "out/dark/a.png", "precious")
+    with pytest.raises(RunError, match="no run wrote is in the way"):
+        load(INVERT).run(image={"a": flat(1), "b": flat(2)}, output=tmp_path / "out")
+    assert mine.read_text() == "precious"
+    record = write(tmp_path / "other/run.json", '{"mine": 1}')
+    with pytest.raises(InputError, match="not the record of a run"):
+        load(INVERT).run(image=flat(1), output=tmp_path / "other")
+    assert list(record.parent.iterdir()) == [record]
+    with pytest.raises(InputError, match="cannot write to"):
+        load(INVERT).run(image=flat(1), output=record)
+
+
+def test_a_rerun_replaces_its_own_files_and_removes_those_of_failed_items(load, tmp_path):
+    folder = photos(tmp_path / "in", a=1, b=2, c=3)
+    load(INVERT).run(image=folder, output=tmp_path / "out")
+    before = results(tmp_path / "out")
+    photos(folder, a=100)
+    (folder / "b.png").write_bytes(b"broken")
+    (folder / "c.png").unlink()
+    with pytest.raises(RunError):
+        load(INVERT).run(image=folder, output=tmp_path / "out")
+    after = results(tmp_path / "out")
+    assert list(after) == ["dark/a.png", "dark/c.png"]
+    assert after["dark/a.png"] != before["dark/a.png"]
+
+
+def test_a_shorter_returned_collection_leaves_no_old_members(load, tmp_path):
+    graph = load("inputs: {x: int}\nnodes: {d: {use: toy.digits, x: $x}}\noutputs: {d: $d}")
+    for number in (123, 4):
+        graph.run(x=Many({"a": number}), output=tmp_path / "out")
+    assert results(tmp_path / "out") == {"d/a/d0.json": b"4\n"}
+
+
+def test_a_record_cannot_claim_files_outside_its_folder(load, tmp_path):
+    outside = write(tmp_path / "precious.txt", "precious")
+    files = {"dark": {"a": ["../precious.txt", str(outside)]}}
+    write(tmp_path / "out/run.json", json.dumps({"versions": {"sightgraph": "0"}, "files": files}))
+    with pytest.raises(RunError):
+        load(INVERT).run(image={"a": b"broken"}, output=tmp_path / "out")
+    assert outside.exists()
+
+
+def test_two_runs_cannot_share_a_folder_at_once(load, tmp_path):
+    graph = load(INVERT)
+    for _ in graph.stream(image=flat(1), output=tmp_path / "out"):
+        with pytest.raises(InputError, match="another run"):
+            graph.run(image=flat(1), output=tmp_path / "out")
+    assert graph.run(image=flat(1), output=tmp_path / "out")["dark"].exists()
