@@ -4,13 +4,17 @@ Everything public is named here. Each name loads on first use, so that importing
 """
 
 from importlib import import_module
+from time import time_ns
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
+_IMPORTED_AT = time_ns()  # A plugin's file that changed after this may not be the code that is running.
+
 if TYPE_CHECKING:
     from ._engine import Engine as Engine
     from ._errors import Cancelled as Cancelled
+    from ._errors import ExecutorError as ExecutorError
     from ._errors import Failure as Failure
     from ._errors import Fault as Fault
     from ._errors import FormatError as FormatError
@@ -56,7 +60,7 @@ _EXPORTS = {
             "RunError",
             "SightgraphError",
         ),
-        *("Failure", "Fault", "Position"),
+        *("ExecutorError", "Failure", "Fault", "Position"),
     ],
     "_events": ["Item", "Progress", "Summary"],
     "_execution.executor": ["Executor"],

@@ -1,18 +1,18 @@
 """The object that programs embed. The command line goes through it too."""
 
 import os
-import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from ._cache.disk import DEFAULT_SIZE, DiskCache, default_folder
 from ._errors import PluginError, Position
 from ._execution.cores import Cores, available_cores
 from ._graph.names import find_graph
 from ._loaded import Graph
 from ._plugins.registry import Registry
-from ._run import Resources
+from ._resources import Resources
 from ._syntax.document import Document, Documents, is_path
 from ._syntax.tree import from_python
 
@@ -27,6 +27,9 @@ class Engine:
     Parameters
     ----------
     workers : the number of busy cores, over all of this engine's runs. The default is all of them.
+    cache : a folder for the cache, or True for the user's own. The default is no cache.
+    cache_size : its limit in bytes.
+    scheduler : the address of a Dask scheduler, or `local` for `workers` processes on this machine.
     memory : bytes that each run may use for values that it needs again. Beyond that they spill to disk.
     scratch : where they spill. The default is the output folder if there is one, else the temporary folder.
     """
@@ -35,6 +38,9 @@ class Engine:
         self,
         workers: int | None = None,
         *,
+        cache: str | os.PathLike[str] | bool | None = None,
+        cache_size: int = DEFAULT_SIZE,
+        scheduler: str | None = None,
         memory: int = DEFAULT_MEMORY,
         scratch: str | os.PathLike[str] | None = None,
     ) -> None:
@@ -42,7 +48,12 @@ class Engine:
             raise ValueError(f"`workers` must be at least 1, but is {workers}")
         self._registry = Registry()
         self._resources = Resources(
-            Cores(workers or available_cores()), memory, Path(scratch) if scratch else None, threading.Event()
+            self._registry,
+            Cores(workers or available_cores()),
+            memory,
+            Path(scratch) if scratch else None,
+            DiskCache(default_folder() if cache is True else Path(cache), cache_size) if cache else None,
+            scheduler,
         )
 
     def load(
@@ -59,7 +70,7 @@ class Engine:
             document = documents.read(documents.find(graph, None))
         else:
             document = documents.read(Path(graph).expanduser())
-        return Graph(document, documents, self._registry, self._resources, overrides or {})
+        return Graph(document, documents, self._resources, overrides or {})
 
     def register(self, function: Function, name: str | None = None) -> Function:
         """Offer a function as a node of this engine: `host.its_name`, or `name` as `plugin.node`."""
@@ -74,8 +85,8 @@ class Engine:
         self._registry.host(name, plugin)
 
     def close(self) -> None:
-        """Cancel this engine's runs, and any that would start."""
-        self._resources.closed.set()
+        """Cancel this engine's runs, and let go of its cluster."""
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self

@@ -5,6 +5,7 @@ SightgraphError
         InputError   the graph is right, but an input is missing or cannot be used
     PluginError      a plugin cannot be loaded or registered
     FormatError      a file cannot be read, or a value does not fit its format
+    ExecutorError    a cluster cannot be reached or used
     RunError         the run finished, but some items failed
     Cancelled        the run was stopped
 """
@@ -109,6 +110,10 @@ class PluginError(SightgraphError):
 
 class FormatError(SightgraphError, ValueError):
     """A file cannot be read, or a value does not fit its format."""
+
+
+class ExecutorError(SightgraphError):
+    """A cluster cannot be reached or used."""
 
 
 class RunError(SightgraphError):

@@ -4,16 +4,17 @@ import hashlib
 import inspect
 import logging
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast, overload
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
+
+from ._references import referenced
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -70,7 +71,7 @@ def _stamp(function: Callable[..., Any]) -> bytes:
     for current in functions:
         with suppress(OSError):  # A notebook cell has no file.
             digest.update(Path(inspect.getfile(current)).read_bytes())
-        for value in _referenced(current):
+        for value in referenced(current, enters=lambda module: module is not np):
             if is_jitted(value) and value.py_func not in functions:
                 functions.append(value.py_func)
             elif isinstance(value, np.ndarray):
@@ -78,21 +79,3 @@ def _stamp(function: Callable[..., Any]) -> bytes:
             elif isinstance(value, int | float | str | tuple | np.number):
                 digest.update(repr(value).encode())
     return digest.digest()
-
-
-def _referenced(function: Callable[..., Any]) -> Iterator[Any]:
-    names = sorted(set(_names(function.__code__)))
-    scopes = [function.__globals__]
-    for scope in scopes:
-        for value in (scope[name] for name in names if name in scope):
-            if not isinstance(value, ModuleType):
-                yield value
-            elif not any(vars(value) is seen for seen in scopes):
-                scopes.append(vars(value))
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)

@@ -17,8 +17,8 @@ from ._inputs.supply import reject
 from ._inputs.table import Column, read_columns
 from ._plan.planner import plan
 from ._plan.stages import Plan
-from ._plugins.registry import Registry
-from ._run import ProgressCallback, Resources, Run
+from ._resources import Resources
+from ._run import ProgressCallback, Run
 from ._syntax.document import Document, Documents, Entry
 from ._syntax.tree import from_python
 from ._values.many import Many
@@ -39,16 +39,15 @@ class Graph:
         self,
         document: Document,
         documents: Documents,
-        registry: Registry,
         resources: Resources,
         overrides: Mapping[str, Any],
     ) -> None:
         self._document = document
         self._documents = documents
-        self._registry = registry
+        self._registry = resources.registry
         self._resources = resources
         self._settings = _entries(overrides, references=True)
-        self._checked = check(document, documents, registry, self._settings, provided=None)
+        self._checked = check(document, documents, self._registry, self._settings, provided=None)
         self._variants: dict[frozenset[str], _Variant] = {}
 
     @property
@@ -121,6 +120,8 @@ class Graph:
         wanted = _wanted(graph, [only] if isinstance(only, str) else list(dict.fromkeys(only or ())))
         folder = None if output is None else Path(output).expanduser()
         avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
+        if cache := self._resources.cache:
+            avoided.append(os.path.realpath(cache.folder))
         bindings = bind(graph.needed_for(wanted), given, graph.formats, avoided)
         shape = (wanted, bindings.shared, folder is not None)
         if shape not in variant.plans:

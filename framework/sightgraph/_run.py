@@ -5,16 +5,17 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import ExitStack, nullcontext
 from typing import Any, Self
 
+from ._cache.keys import Keys
+from ._cache.memory import Memory
 from ._errors import Cancelled, Failure, RunError
 from ._events import Item, Progress, Summary
-from ._execution.cores import Cores, library_threads
+from ._execution.cores import library_threads
 from ._execution.held import Store
 from ._execution.performer import Performer
+from ._execution.remote import RemotePerformer
 from ._execution.scheduler import Scheduler
 from ._execution.tasks import Task, Tasks
 from ._graph.model import ITEM
@@ -23,20 +24,11 @@ from ._output.folder import OutputFolder
 from ._output.record import Recorder
 from ._plan.stages import At, Deliver, Plan, Stage
 from ._plugins import hooks
+from ._resources import Resources
 from ._values.many import Many
 
 _TICK = 0.1
 _PATIENCE = 0.5
-
-
-@dataclass(frozen=True)
-class Resources:
-    """What the runs of one engine share."""
-
-    cores: Cores
-    memory: int
-    scratch: Path | None
-    closed: threading.Event
 
 
 class Run:
@@ -117,22 +109,35 @@ class Run:
             observers.register(observer, str(id(observer)))
         observers.add_hookspecs(hooks.Supplying)
         observers.check_pending()
+        executor = resources.executor()
+        # Two threads for each slot of a cluster, so that its next job is waiting when one ends.
+        workers = 2 * executor.slots() if executor else resources.cores.count
+        summary.workers = workers // 2 if executor else workers
+        scheduler = Scheduler(self._plan, self._tasks, workers, nullcontext() if executor else resources.cores)
+        memory = None
+        if resources.cache:
+            keys = Keys(self._plan, self._bindings, summary.seed, resources.packages, lambda: scheduler.stopped)
+            memory = Memory(resources.cache, keys, self._plan, summary.notes)
         folder = None
         if summary.output is not None:
             folder = OutputFolder(summary.output, self._bindings.files)
             folder.open()
             observers.register(Recorder(folder))
         self._hook = observers.hook
-        store = Store(resources.memory, resources.scratch or (folder.scratch if folder else None))
-        scheduler = Scheduler(self._plan, self._tasks, resources.cores.count, resources.cores)
-        performer = Performer(self._plan, self._bindings, scheduler, store, summary.seed, folder)
+        store = Store(resources.memory, resources.scratch or (folder.scratch if folder else None), bool(executor))
+        performer = Performer(self._plan, self._bindings, scheduler, store, memory, summary.seed, folder)
+        remote = None
+        if executor:
+            remote = RemotePerformer(performer, executor, scheduler, store, memory, summary.seed, resources.packages)
         with ExitStack() as stack:
             stack.callback(self._finish, scheduler, performer)
             stack.callback(store.close)
+            if memory:
+                stack.callback(memory.close)
             stack.enter_context(library_threads.limited())
             stack.callback(scheduler.stop, _PATIENCE)
             self._hook.sightgraph_run_started(summary=summary)
-            scheduler.start(performer)
+            scheduler.start(performer, remote, recalls=bool(memory))
             yield from self._listen(scheduler, performer)
             summary.status = "finished"
 

@@ -94,7 +94,8 @@ def test_keys_pairs_collections_and_notes_the_unpaired(load):
     "text",
     [
         "name,left,right,amount\nx,in/a.png,in/b.png,100\ny,in/b.png,in/b.png,\n",
-        "\ufeffPairs\r\n\r\nName;Left;RIGHT;Amount;Remark\r\nx; in/a.png;in/b.png;100;ok\r\n;;\r\ny;in/b.png;in/b.png\r\n",
+        "\ufeffPairs\r\n\r\nName;Left;RIGHT;Amount;Note\r\n"
+        "x; in/a.png;in/b.png;100;ok\r\n;;\r\ny;in/b.png;in/b.png\r\n",
     ],
 )
 def test_a_table_gives_one_item_for_each_row(load, tmp_path, text):

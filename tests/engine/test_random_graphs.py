@@ -1,9 +1,11 @@
 """A random valid graph gives what a plain recursive evaluation gives, calling each node as often."""
 
 import functools
+import pickle
 import random
 import zlib
 
+import cloudpickle
 import pytest
 
 import sightgraph
@@ -126,8 +128,26 @@ def flattened(value, key=""):
     return {k: v for inner in value for k, v in flattened(value[inner], f"{key}/{inner}").items()}
 
 
+class Pickling:
+    """An executor that sends jobs and results through pickle, as a cluster does, but within this process."""
+
+    @sightgraph.hookimpl
+    def sightgraph_executor(self, address):
+        return self
+
+    def slots(self):
+        return 2
+
+    def run(self, job, stopped):
+        return pickle.loads(cloudpickle.dumps(pickle.loads(cloudpickle.dumps(job))()))
+
+    def close(self):
+        pass
+
+
 def run(reference, **options):
     with sightgraph.Engine(**options) as engine:
+        engine.register_plugin(Pickling(), "pickling")
         for function in (mix, fold, split):
             engine.register(function)
         started = engine.load(reference.graph()).stream(query=Many(QUERIES), collection=COLLECTION)
@@ -155,3 +175,25 @@ def test_random_graphs_agree_with_plain_evaluation(seed):
 def test_failures_spread_as_in_plain_evaluation(seed):
     summary = run(Reference(seed, fragile=True), workers=1 + seed % 3)
     assert len({(failure.item, failure.node) for failure in summary.failures}) == len(summary.failures)
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_the_cache_changes_no_result_however_much_of_it_is_left(seed, tmp_path):
+    reference = Reference(seed, fragile=seed % 2 == 0)
+    cold = run(reference, cache=tmp_path)
+    warm = run(reference, cache=tmp_path)
+    assert sorted(map(str, warm.failures)) == sorted(map(str, cold.failures))
+    assert cold.failures or not any(node.calls for node in warm.nodes.values() if node.use.startswith("host."))
+    for path in sorted(tmp_path.glob("entries/*/*")):
+        if reference.random.random() < 0.3:
+            path.unlink()
+    run(reference, cache=tmp_path)
+    run(Reference(seed + 1, fragile=reference.random.random() < 0.5), cache=tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_an_executor_changes_no_result(seed, tmp_path):
+    reference = Reference(seed, fragile=seed % 2 == 0)
+    expected = sorted(map(str, run(reference).failures))
+    for cache in (None, tmp_path, tmp_path) if seed % 4 < 2 else (None,):
+        assert sorted(map(str, run(reference, scheduler="pickling", cache=cache).failures)) == expected

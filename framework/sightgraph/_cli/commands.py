@@ -1,21 +1,42 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import os
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from .. import __version__
-from .._errors import Fault, GraphError, PluginError
+from .._errors import ExecutorError, Fault, GraphError, PluginError
 
 SOME_FAILED, WRONG_CALL = 1, 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 Jobs = Annotated[int | None, typer.Option("-j", "--jobs", min=1, metavar="N", help="Busy cores. The default is all.")]
+
+
+CacheFolder = Annotated[
+    Path | None, typer.Option("--cache", metavar="DIR", help="The default is $SIGHTGRAPH_CACHE, or the user's cache.")
+]
+
+
+class CacheAction(StrEnum):
+    info = "info"
+    clear = "clear"
+
+
+def _size_option(variable: str, help: str) -> Any:
+    return typer.Option(metavar="SIZE", envvar=variable, help=help)
+
+
+def _bytes(size: str) -> int:
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]?)i?B?", size.strip(), re.IGNORECASE)):
+        raise typer.BadParameter(f"`{size}` is not a size such as 500MB or 2GB")
+    return int(float(match[1]) * 1024 ** " KMGT".index(match[2].upper() or " "))
 
 
 class Kind(StrEnum):
@@ -57,7 +78,12 @@ def run(
     ] = None,
     jobs: Jobs = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds every random node.")] = 0,
-    cache: Annotated[Path | None, typer.Option(metavar="DIR", help="Accepted; nothing is cached yet.")] = None,
+    cache: CacheFolder = None,
+    cache_size: Annotated[str, _size_option("SIGHTGRAPH_CACHE_SIZE", "The cache's limit.")] = "20GB",
+    memory: Annotated[str, _size_option("SIGHTGRAPH_MEMORY", "Values kept beyond this spill to disk.")] = "512MB",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Dask cluster, or on local processes.")
+    ] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the cache.")] = False,
     no_report: Annotated[bool, typer.Option("--no-report", help="Accepted; no report is written yet.")] = False,
 ) -> None:
@@ -65,7 +91,10 @@ def run(
     from .._engine import Engine
     from .running import parse_assignments, run_graph
 
-    with Engine(jobs) as engine:
+    if cache and no_cache:
+        raise typer.BadParameter("give --cache or --no-cache, not both")
+    sizes = {"cache_size": _bytes(cache_size), "memory": _bytes(memory)}
+    with Engine(jobs, cache=cache or not no_cache, scheduler=scheduler, scratch=None, **sizes) as engine:
         loaded = engine.load(graph, parse_assignments(assignments or []))
         summary = run_graph(loaded.stream(table=table, output=output, only=only, seed=seed, observers=[_display()]))
     raise typer.Exit(SOME_FAILED if summary.failures else 0)
@@ -102,6 +131,22 @@ def describe(name: Annotated[str, typer.Argument(help="A node, a graph or a grap
     from .describing import described
 
     print(described(name))
+
+
+@app.command("cache")
+def cache_(action: Annotated[CacheAction, typer.Argument(metavar="info|clear")], cache: CacheFolder = None) -> None:
+    """Show the size of the cache, or empty it."""
+    from .._cache.disk import DiskCache, default_folder
+
+    disk = DiskCache(cache or default_folder())
+    try:
+        entries, size = disk.measure()
+        if action is CacheAction.clear:
+            disk.clear()
+    except OSError as error:
+        raise GraphError(Fault("cache", f"cannot use {error.filename}: {error.strerror}")) from error
+    verb = "removed " if action is CacheAction.clear else ""
+    print(f"{disk.folder}: {verb}{entries} entries, {size / 2**20:.1f} MB")
 
 
 @app.command()
@@ -142,6 +187,6 @@ def main() -> None:
     except GraphError as error:
         print(error, file=sys.stderr)
         sys.exit(WRONG_CALL)
-    except PluginError as error:
-        print(f"error[plugin]: {error}", file=sys.stderr)
+    except (PluginError, ExecutorError) as error:
+        print(f"error: {error}", file=sys.stderr)
         sys.exit(WRONG_CALL)

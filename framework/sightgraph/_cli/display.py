@@ -88,6 +88,9 @@ def _closing_lines(summary: Summary) -> list[str]:
             lines.append(f"note: `{name}` went on without {_count(node.dropped, 'failed member')}")
     good = summary.done - summary.failed
     made = _count(good, "item") if good == summary.total else f"{good} of {_count(summary.total, 'item')}"
+    calls, cached = (sum(getattr(node, n) for node in summary.nodes.values()) for n in ("calls", "cached"))
+    if cached:
+        lines.append(f"note: {_count(cached, 'result')} came from the cache, and {_count(calls, 'call')} ran")
     ending = "stopped after" if summary.status == "stopped" else "finished"
     lines.append(f"{summary.graph}: {ending} {made} in {summary.seconds:.1f} s. Results are in {summary.output}")
     if summary.failures and summary.output:

@@ -75,10 +75,12 @@ class _LibraryThreads:
                 self.modules_seen = len(sys.modules)
                 self._libraries = ThreadpoolController().lib_controllers
             for library in self._libraries:
-                if library.user_api == "openmp":  # Its limit belongs to the calling thread.
-                    library.set_num_threads(1)
+                if library.internal_api in ("openmp", "mkl") or getattr(library, "threading_layer", "") == "openmp":
+                    library.set_num_threads(1)  # These limits belong to the calling thread.
                 else:
-                    self._limit(library.filepath, library.get_num_threads, library.set_num_threads)
+                    # For OpenBLAS, the public method silently ignores every thread but the first to call it.
+                    set_threads = getattr(library, "_real_set_num_threads", library.set_num_threads)
+                    self._limit(library.filepath, library.get_num_threads, set_threads)
             if hasattr(cv2 := sys.modules.get("cv2"), "setNumThreads") and cv2:
                 self._limit("cv2", cv2.getNumThreads, cv2.setNumThreads)
 

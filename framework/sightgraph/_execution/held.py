@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .._errors import SightgraphError
 from .._values.flatten import OpaqueError
 from .._values.packing import pack, size_of, unpack
 
@@ -34,18 +35,18 @@ def loaded(value: Any) -> Any:
 class Resident(Held):
     """In memory, and counted against the budget for as long as anything refers to it."""
 
-    __slots__ = ("_freed", "_size", "_value")
+    __slots__ = ("_freed", "_value", "size")
 
     def __init__(self, value: Any, size: int, freed: list[int]) -> None:
         self._value = value
-        self._size = size
+        self.size = size
         self._freed = freed
 
     def load(self) -> Any:
         return self._value
 
     def __del__(self) -> None:
-        self._freed.append(self._size)  # No lock: this can run on a thread that already holds it.
+        self._freed.append(self.size)  # No lock: this can run on a thread that already holds it.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Resident, (self._value, 0, [])
@@ -54,9 +55,10 @@ class Resident(Held):
 class Spilled(Held):
     """In a scratch file. The `owner` removes it once nothing refers to it; copies sent to workers do not."""
 
-    __slots__ = ("expected", "owner", "path")
+    __slots__ = ("expected", "owner", "path", "size")
 
-    def __init__(self, path: str, expected: tuple[object, ...], owner: bool = False) -> None:
+    def __init__(self, path: str, expected: tuple[object, ...], size: int, owner: bool = False) -> None:
+        self.size = size
         self.path = path
         self.expected = expected
         self.owner = owner
@@ -70,7 +72,7 @@ class Spilled(Held):
                 os.unlink(self.path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spilled, (self.path, self.expected)
+        return Spilled, (self.path, self.expected, self.size)
 
 
 class Reread(Held):
@@ -92,19 +94,30 @@ def is_held(value: Any) -> bool:
     return type(value) in _KINDS
 
 
+def held_size(value: Any) -> int:
+    return value.size if isinstance(value, Resident | Spilled) else size_of(value)
+
+
 def spill(value: Any, path: str, expected: tuple[object, ...], owner: bool) -> Spilled:
     parts = pack(value)
-    spilled = Spilled(path, expected, owner)
-    with open(path, "wb") as file:
-        file.writelines(parts)
+    spilled = Spilled(path, expected, sum(map(len, parts)), owner)
+    try:
+        with open(path, "wb") as file:
+            file.writelines(parts)
+    except OSError as error:
+        raise SightgraphError(f"cannot write to the scratch folder {os.path.dirname(path)}: {error.strerror}") from None
     return spilled
 
 
 class Store:
-    """The first values stay in memory and later ones spill, which is the best order for repeated walks."""
+    """The first values stay in memory and later ones spill, which is the best order for repeated walks.
 
-    def __init__(self, budget: int, parent: Path | None) -> None:
-        self._budget = budget
+    A `shared` store serves worker processes, so it puts everything where they can read it.
+    """
+
+    def __init__(self, budget: int, parent: Path | None, shared: bool) -> None:
+        self.shared = shared
+        self.budget = budget
         self._parent = parent
         self._folder: str | None = None
         self._closed = False
@@ -127,7 +140,7 @@ class Store:
         with self._lock:
             while self._freed:
                 self._used -= self._freed.pop()
-            if self._used + size <= self._budget * (1.5 if brief else 1):
+            if not self.shared and self._used + size <= self.budget * (1.5 if brief else 1):
                 self._used += size
                 return Resident(value, size, self._freed)
         if reread:

@@ -12,13 +12,14 @@ from .._formats.format import Format
 from .._graph.model import Call
 from .._inputs.supply import File
 from .._nodes.work import Work
+from .._plan.stages import Stage
 from .._values.flatten import OpaqueError, digest
 from .._values.freeze import freeze
 from .._values.many import Many
 from .._values.plain import plain
 from .._values.porttype import PortType, describe
 from .gathered import Members
-from .held import loaded
+from .held import held_size, loaded
 
 Keep: TypeAlias = Callable[[Any, tuple[object, ...]], Any]
 
@@ -72,6 +73,30 @@ def encode(format: Format, value: Any, *key: str) -> bytes | None:
     assert format.write
     value = value.many() if isinstance(value, Members) else loaded(value)
     return None if value is None else format.write(value, *key)
+
+
+def map_result(stage: Stage, value: Any, change: Keep, members_only: bool = False) -> Any:
+    """A task's value with `change` applied to each named output, and to each member of a collection."""
+
+    def changed(part: Any, type: PortType) -> Any:
+        if type.many:
+            return {key: change(member, type.options) for key, member in part.items()}
+        return part if members_only else change(part, type.options)
+
+    if isinstance(stage.operation, Call) and (outputs := stage.operation.spec.outputs):
+        return tuple(map(changed, value, outputs.values()))
+    return changed(value, stage.type)
+
+
+def result_size(stage: Stage, value: Any) -> int:
+    sizes: list[int] = []
+    map_result(stage, value, lambda part, _: sizes.append(held_size(part)))
+    return sum(sizes)
+
+
+def returns_many(stage: Stage) -> bool:
+    outputs = stage.operation.spec.outputs if isinstance(stage.operation, Call) else {}
+    return stage.type.many or any(type.many for type in outputs.values())
 
 
 def _checked(value: Any, type: PortType, title: str, keep: Keep) -> Any:

@@ -8,7 +8,7 @@ holds a bounded number of items however large the collection is.
 import queue
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -17,11 +17,13 @@ from .._events import Activity
 from .._graph.model import AxisKind, Gather
 from .._plan.stages import At, Plan, Stage
 from .._values.porttype import ANYTHING
+from .batching import Batcher
 from .cores import library_threads
 from .loops import Loop
 from .tasks import Task, Tasks
 
 _MIN_WINDOW = 8
+_TO_RECALL = -1  # In place of the number of inputs that a task waits for.
 
 
 class Performer(Protocol):
@@ -30,6 +32,10 @@ class Performer(Protocol):
     def remembers(self, stage: Stage) -> bool: ...
     def recall(self, task: Task) -> bool: ...
     def perform(self, task: Task) -> None: ...
+
+
+class Remote(Protocol):
+    def perform(self, tasks: list[Task], needed: set[Task]) -> None: ...
 
 
 class Feed:
@@ -64,11 +70,12 @@ class Scheduler:
         self._ready: list[Task] = []
         self._feeds: list[Feed] = []
         self._loops: list[Loop] = []
+        self._batcher = Batcher(tasks, workers)
         self._callers: dict[Stage, Task] = {}
 
-    def start(self, performer: Performer) -> None:
-        self._performer = performer
-        self._remembered = {stage for stage in self._plan.stages if performer.remembers(stage)}
+    def start(self, performer: Performer, remote: Remote | None, recalls: bool) -> None:
+        self._performers: tuple[Performer, Remote | None] | None = performer, remote
+        self._remembers = performer.remembers if recalls else None
         with self._lock:
             for root in self._plan.roots:
                 # The caller is a gather too: it takes every delivery, and its feed waits until it has.
@@ -81,6 +88,7 @@ class Scheduler:
         """No task starts after this. One that is running gets `patience` seconds, and is then left behind."""
         with self._lock:
             self.stopped = True
+            self._performers = self._remembers = None  # They refer back here, and hold the run's inputs.
             self._wake.notify_all()
         for thread in self._threads:
             thread.join(patience / len(self._threads))
@@ -122,20 +130,25 @@ class Scheduler:
             self.events.put(error)
 
     def _serve(self) -> None:
-        performer, modules = self._performer, 0
-        job: Task | Loop | None = None
-        recalling = recalled = False
+        if (performers := self._performers) is None:
+            return
+        (performer, remote), modules = performers, 0
+        finished: Sequence[Task] = ()
+        missed: Task | None = None
         while True:
             with self._lock:
-                if type(job) is Task:
-                    self._settle(job, recalling, recalled)
-                job = None
+                for task in finished:
+                    self._settle(task)
+                if missed:
+                    self._open(missed)
+                finished, missed, job = (), None, None
                 while not self.stopped and (job := self._next()) is None:
                     self._idle += 1
                     self._wake.wait()
                 if job is None:
                     return
-                recalling = type(job) is Task and job.waiting < 0
+                if remote and isinstance(job, Task) and job.waiting != _TO_RECALL:
+                    batch, needed = self._batcher.around(job, self._ready)
                 if (self._idle or len(self._threads) < self._workers) and self._has_work():
                     self._rouse()
             if modules != len(sys.modules):
@@ -146,10 +159,13 @@ class Scheduler:
                     return
                 if isinstance(job, Loop):
                     job.step()
-                elif recalling:
-                    recalled = performer.recall(job)
+                elif job.waiting == _TO_RECALL:
+                    finished, missed = ((job,), None) if performer.recall(job) else ((), job)
+                elif remote:
+                    remote.perform(finished := batch, needed)
                 else:
                     performer.perform(job)
+                    finished = (job,)
 
     def _has_work(self) -> bool:
         return bool(
@@ -163,8 +179,8 @@ class Scheduler:
         while True:
             while self._unopened:
                 task = self._unopened.pop()
-                if task.stage in self._remembered:
-                    task.waiting = -1
+                if self._remembers and self._remembers(task.stage):
+                    task.waiting = _TO_RECALL
                     self._unrecalled.append(task)
                 else:
                     self._open(task)
@@ -243,11 +259,8 @@ class Scheduler:
             if not task.waiting:
                 self._ready.append(task)
 
-    def _settle(self, task: Task, recalling: bool, recalled: bool) -> None:
-        if recalling and not recalled:
-            self._open(task)
-            return
-        if recalling:
+    def _settle(self, task: Task) -> None:
+        if task.waiting == _TO_RECALL:
             self._tasks.waive(task)
         task.done = True
         task.inputs.clear()

@@ -18,7 +18,7 @@ from .._plan.stages import At, Edge, Stage
 
 
 class Task:
-    __slots__ = ("at", "block", "consumers", "cost", "done", "gaps", "inputs", "stage", "value", "waiting")
+    __slots__ = "at block consumers cost done dropped gaps inputs seconds stage value waiting".split()  # noqa: SIM905
 
     def __init__(self, stage: Stage, at: At) -> None:
         self.stage = stage
@@ -29,8 +29,16 @@ class Task:
         self.waiting = 0
         self.done = False
         self.value: Any = None
+        self.seconds = 0.0
+        self.dropped = 0  # The failed members that its own gathers went without.
         self.cost = 0.0  # Seconds to make the value again from what the cache holds.
         self.gaps = b""  # A digest of the members that gathers above this task went without.
+
+    def detached(self, stage: Stage) -> "Task":
+        """A copy without links to the rest of the run."""
+        copy = Task(stage, self.at)
+        copy.value, copy.cost, copy.gaps = self.value, self.cost, self.gaps
+        return copy
 
 
 class Block:

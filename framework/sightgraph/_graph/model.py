@@ -36,6 +36,10 @@ class Axis:
     def root(self) -> "Axis":
         return self.twin_of.root if self.twin_of else self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process needs none of the graph behind an axis."""
+        return Axis, (self.name, self.kind, self.number, self.values)
+
 
 ITEM = Axis("item", AxisKind.ITEM)
 
@@ -60,6 +64,9 @@ class Source:
     follows: "Step | None" = None  # The input whose keys this one is paired with.
     names_items: bool = True
     undecided: bool = False  # A value that the graph needs and the call has yet to give.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Source, (self.name,)
 
 
 @dataclass(eq=False)

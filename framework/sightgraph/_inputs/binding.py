@@ -35,6 +35,9 @@ class Bindings:
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
+    def supply_of(self, source: Source) -> Supply:
+        return next(supply for step, supply in self.supplies.items() if step.operation is source)
+
     def files(self) -> Iterator[str]:
         for supply in self.supplies.values():
             yield supply.origin  # A table, or a file that holds a whole collection.

@@ -42,12 +42,16 @@ class Argument:
     def validate(self, value: Any) -> Any:
         return self.adapter.validate_python((value,))[0]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Argument, (self.name, self.annotation, self.default, self.is_port)
+
 
 class NodeSpec:
     """What the engine knows of one node function."""
 
-    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+    def __init__(self, name: str, function: Callable[..., Any], hosted: bool = False) -> None:
         self.name = name
+        self.hosted = hosted  # Registered by the host program, rather than installed.
         self.function = function
         self.arguments: dict[str, Argument] = {}
         self.random_arguments: list[str] = []
@@ -87,7 +91,7 @@ class NodeSpec:
             self.arguments[name] = Argument(name, annotation, default, is_port)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NodeSpec, (self.name, self.function)
+        return NodeSpec, (self.name, self.function, self.hosted)
 
 
 def _named_outputs(annotation: Any) -> dict[str, PortType]:

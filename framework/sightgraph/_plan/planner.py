@@ -1,5 +1,6 @@
 """Lays out the stages that the wanted outputs need."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import itemgetter
@@ -34,6 +35,7 @@ def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], 
         for axes, stages in groups.items()
     ]
     for stage in planner.stages:
+        stage.fan_out = sum(math.prod(len(axis.values) or 1 for axis in edge.repeats) for edge in stage.uses) or 1
         stage.lingers = not all(edge.settles for edge in stage.all_edges)
         stage.private = len(stage.uses) <= 1 and not any(edge.repeats for edge in stage.uses)
     return Plan(planner.stages, roots)

@@ -67,6 +67,7 @@ class Stage:
     along: tuple[Axis, ...] = ()
     uses: list[Edge] = field(default_factory=list)
     known: int = 0  # How many of the leading axes have keys that are known before the run.
+    fan_out: int = 1  # Among how many consumers of one item a task's cost is shared.
     lingers: bool = False  # It has an edge that does not settle.
     private: bool = False  # Each task has one consumer, so nothing needs to remember it.
 

@@ -38,11 +38,11 @@ class Plugin:
     def node(self, name: str) -> NodeSpec:
         """Read on first use, so that a faulty node blocks only the graphs that use it."""
         if name not in self._specs:
-            self._specs[name] = NodeSpec(f"{self.name}.{name}", self.functions[name])
+            self._specs[name] = NodeSpec(f"{self.name}.{name}", self.functions[name], self.package == HOST)
         return self._specs[name]
 
     def add(self, name: str, function: Callable[..., Any]) -> None:
-        self._specs[name] = NodeSpec(f"{self.name}.{name}", function)
+        self._specs[name] = NodeSpec(f"{self.name}.{name}", function, hosted=True)
         self.functions[name] = function
 
 

@@ -23,36 +23,7 @@ class OpaqueError(FormatError):
 
 def flatten(value: Any) -> tuple[Any, list[NDArray[Any]]]:
     arrays: list[NDArray[Any]] = []
-
-    def numbered(array: NDArray[Any]) -> int:
-        if array.dtype.hasobject or array.dtype.names:
-            raise OpaqueError(f"an array of dtype {array.dtype} cannot be stored")
-        arrays.append(np.asarray(array, order="C"))
-        return len(arrays) - 1
-
-    def outline(value: Any) -> Any:
-        kind = type(value)
-        if value is None or kind in (bool, int, float, str):
-            return value
-        if kind is np.ndarray or kind is np.memmap:
-            return {"array": numbered(value)}
-        if isinstance(value, np.generic):
-            return {"scalar": numbered(np.asarray(value))}
-        if kind is bytes:
-            return {"bytes": numbered(np.frombuffer(value, np.uint8))}
-        if kind is list or kind is tuple:
-            return {kind.__name__: [outline(part) for part in value]}
-        if kind is dict:
-            return {"dict": [[outline(key), outline(part)] for key, part in value.items()]}
-        if (names := field_names(kind)) is not None:
-            parts = {name: outline(getattr(value, name)) for name in names}
-            return {"record": kind.__qualname__, "module": kind.__module__, "fields": parts}
-        raise OpaqueError(
-            f"a value of type {kind.__qualname__} cannot be stored: "
-            "use a dataclass of arrays, scalars, strings and such dataclasses"
-        )
-
-    return outline(value), arrays
+    return _outline(value, arrays), arrays
 
 
 def unflatten(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[object] = ()) -> Any:
@@ -60,27 +31,7 @@ def unflatten(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[o
 
     A class that the `expected` types mention is found by its name alone, so a file outlives a class's move.
     """
-    known = {kind.__name__: kind for option in expected for kind in _mentioned(option)}
-
-    def rebuild(outline: Any) -> Any:
-        match outline:
-            case {"array": index}:
-                return arrays[index]
-            case {"scalar": index}:
-                return arrays[index][()]
-            case {"bytes": index}:
-                return arrays[index].tobytes()
-            case {"dict": pairs}:
-                return {rebuild(key): rebuild(part) for key, part in pairs}
-            case {"record": name, "module": module, "fields": parts}:
-                kind = _find_class(name, module, known)
-                return _record(kind, {field: rebuild(part) for field, part in parts.items()})
-            case dict():
-                [(kind, parts)] = outline.items()
-                return _SEQUENCES[kind](map(rebuild, parts))
-        return outline
-
-    return rebuild(outline)
+    return _rebuilt(outline, arrays, {kind.__name__: kind for option in expected for kind in _mentioned(option)})
 
 
 def digest(value: Any) -> bytes:
@@ -99,6 +50,49 @@ def layouts(arrays: Iterable[NDArray[Any]]) -> list[tuple[str, tuple[int, ...]]]
 def raw(array: NDArray[Any]) -> memoryview:
     """The bytes of a contiguous array, without a copy."""
     return array.reshape(-1).view(np.uint8).data
+
+
+# Neither of these is a closure: one that calls itself would keep the arrays until the collector runs.
+def _outline(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    kind = type(value)
+    if value is None or kind in (bool, int, float, str):
+        return value
+    if kind is np.ndarray or kind is np.memmap or kind is bytes or isinstance(value, np.generic):
+        array = np.frombuffer(value, np.uint8) if kind is bytes else np.asarray(value, order="C")
+        if array.dtype.hasobject or array.dtype.names:
+            raise OpaqueError(f"an array of dtype {array.dtype} cannot be stored")
+        arrays.append(array)
+        return {"bytes" if kind is bytes else "scalar" if isinstance(value, np.generic) else "array": len(arrays) - 1}
+    if kind is list or kind is tuple:
+        return {kind.__name__: [_outline(part, arrays) for part in value]}
+    if kind is dict:
+        return {"dict": [[_outline(key, arrays), _outline(part, arrays)] for key, part in value.items()]}
+    if (names := field_names(kind)) is not None:
+        parts = {name: _outline(getattr(value, name), arrays) for name in names}
+        return {"record": kind.__qualname__, "module": kind.__module__, "fields": parts}
+    raise OpaqueError(
+        f"a value of type {kind.__qualname__} cannot be stored: "
+        "use a dataclass of arrays, scalars, strings and such dataclasses"
+    )
+
+
+def _rebuilt(outline: Any, arrays: Sequence[NDArray[Any]], known: dict[str, type]) -> Any:
+    match outline:
+        case {"array": index}:
+            return arrays[index]
+        case {"scalar": index}:
+            return arrays[index][()]
+        case {"bytes": index}:
+            return arrays[index].tobytes()
+        case {"dict": pairs}:
+            return {_rebuilt(key, arrays, known): _rebuilt(part, arrays, known) for key, part in pairs}
+        case {"record": name, "module": module, "fields": parts}:
+            kind = _find_class(name, module, known)
+            return _record(kind, {field: _rebuilt(part, arrays, known) for field, part in parts.items()})
+        case dict():
+            [(tag, parts)] = outline.items()
+            return _SEQUENCES[tag](_rebuilt(part, arrays, known) for part in parts)
+    return outline
 
 
 def _unplaced(outline: Any) -> Any:

@@ -4,7 +4,6 @@ import enum
 from collections.abc import Callable
 from datetime import date, time, timedelta
 from decimal import Decimal
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from pydantic import BaseModel
 from .freeze import field_names
 
 
-def plain(value: Any, unknown: Callable[[Any], Any] = repr) -> Any:
-    """`value` as lists, dicts, numbers and text. `unknown` converts what JSON has no form for."""
+def plain(value: Any, unknown: Callable[[Any], Any] = str) -> Any:
+    """`value` as lists, dicts, numbers and text. `unknown` converts paths, and any other object."""
     match value:
         case enum.Enum():
             return plain(value.value, unknown)
@@ -28,7 +27,7 @@ def plain(value: Any, unknown: Callable[[Any], Any] = repr) -> Any:
             return sorted((plain(part, unknown) for part in value), key=repr)
         case dict() | BaseModel():
             return {str(plain(key, unknown)): plain(part, unknown) for key, part in dict(value).items()}
-        case PurePath() | Decimal() | date() | time() | timedelta() | bytes() | complex():
+        case Decimal() | date() | time() | timedelta() | bytes() | complex():
             return str(value)
     if (names := field_names(type(value))) is not None:
         return {name: plain(getattr(value, name), unknown) for name in names}

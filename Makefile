@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PEERS := .venv-peers/bin
+
+.PHONY: setup demo test format bench
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sightgraph needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/sightgraph demo
+
+test: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+format: setup
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+# OpenCV's contrib build clashes with the plain one, so the peers get an environment of their own.
+.venv-peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	$(PEERS)/python -m pip install --quiet --requirement $<
+	touch $@
+
+bench: setup .venv-peers/installed
+	@test -d "$(VOC)" || { echo "Name a folder with images/ and annotations/: make bench VOC=..."; exit 2; }
+	$(BIN)/python benchmarks/engine.py "$(VOC)"
+	$(BIN)/python benchmarks/selective_search.py "$(VOC)"

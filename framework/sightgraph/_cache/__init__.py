@@ -1,0 +1,1 @@
+"""The content-addressed cache. It is only an optimisation: nothing in it can fail a run."""
