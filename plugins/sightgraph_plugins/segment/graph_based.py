@@ -56,9 +56,7 @@ def felzenszwalb(
     parents, sizes = np.arange(count, dtype=np.uint32), np.ones(count, np.int32)
     thresholds = np.full(count, scale, np.float32)
     refused = np.empty((len(image.edges), 2), np.uint32)
-    kept = _join_alike(
-        image.edges, image.offsets, parents, sizes, thresholds, float(scale), min_size, refused
-    )
+    kept = _join_alike(image.edges, image.offsets, parents, sizes, thresholds, float(scale), min_size, refused)
     _join_small(refused[:kept], parents, sizes, min_size)
     labels = np.full(count, -1, np.int32)
     _number_sets(parents, labels)

@@ -54,16 +54,14 @@ def pixel_graph(image: Image, *, sigma: Sigma = 0.8, prune: bool = False) -> Pix
     sigma
         Width of the Gaussian blur, in pixels.
     prune
-        Leave out each edge that is the heaviest of a triangle of pixels: about two in three. Its ends are
+        Leave out each edge that is the heaviest of a triangle of pixels: about three in five. Its ends are
         nearly always joined by way of the third pixel before its turn comes, so regions change little.
     """
     planes = np.stack([blur(plane, sigma).ravel() for plane in cv2.split(to_uint8(image))])
     height, width = image.shape[:2]
     offsets = np.array([1, width, width + 1, width - 1], np.uint32)
 
-    weights = np.full(
-        (4, height * width), np.inf, np.float32
-    )  # An edge that leaves the image stays infinite.
+    weights = np.full((4, height * width), np.inf, np.float32)  # An edge that leaves the image stays infinite.
     for offset, row in zip(offsets.tolist(), weights, strict=True):
         _distances(planes, offset, row)
     weights[[_EAST, _SOUTH_EAST], width - 1 :: width] = weights[_SOUTH_WEST, ::width] = np.inf
@@ -113,7 +111,5 @@ def _pack(bits: NDArray[np.uint32], wanted: NDArray[np.bool_], edges: NDArray[np
     count = np.uint64(0)
     for pixel in range(bits.shape[1]):
         for direction in range(4):
-            edges[count] = np.uint64(bits[direction, pixel]) << np.uint64(32) | np.uint64(
-                4 * pixel + direction
-            )
+            edges[count] = np.uint64(bits[direction, pixel]) << np.uint64(32) | np.uint64(4 * pixel + direction)
             count += np.uint64(wanted[direction, pixel])
