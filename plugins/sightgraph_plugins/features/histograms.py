@@ -38,9 +38,7 @@ class TextureBins:
 
 
 @node
-def color_histograms(
-    image: Image, regions: Labels, *, bins: Annotated[int, Field(ge=2, le=256)] = 25
-) -> Histograms:
+def color_histograms(image: Image, regions: Labels, *, bins: Annotated[int, Field(ge=2, le=256)] = 25) -> Histograms:
     """Each region's colours: a histogram for each channel, side by side, together summing to 1.
 
     Parameters
@@ -123,9 +121,7 @@ def _count(codes: NDArray[np.uint8], regions: Labels, bins: int) -> NDArray[np.f
 
 
 @kernel
-def _tally(
-    codes: tuple[NDArray[np.uint8], ...], labels: NDArray[np.uint32], counts: NDArray[np.int32]
-) -> None:
+def _tally(codes: tuple[NDArray[np.uint8], ...], labels: NDArray[np.uint32], counts: NDArray[np.int32]) -> None:
     """A tuple's length is known when compiling, so the inner loops unroll."""
     for pixel in range(len(labels)):
         label = labels[pixel]
