@@ -34,5 +34,6 @@ format: setup
 
 bench: setup .venv-peers/installed
 	@test -d "$(VOC)" || { echo "Name a folder with images/ and annotations/: make bench VOC=..."; exit 2; }
-	$(BIN)/python benchmarks/engine.py "$(VOC)"
+	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/large_runs.py "$(VOC)"
 	$(BIN)/python benchmarks/selective_search.py "$(VOC)"

@@ -5,45 +5,21 @@ Also measures one photo, a 12-megapixel photo, and the first run ever, which com
 
 import argparse
 import csv
-import os
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
+from measuring import SIGHTGRAPH, Cost, measure
 from PIL import Image
 from skimage import data as samples
 
-SIGHTGRAPH = Path(sys.executable).with_name("sightgraph")
 OPENCV = Path(__file__).with_name("selective_search_opencv.py")
 FLAGS = ["-j", "1", "--no-cache", "--no-report"]
 GRAPHS_BY_PEER = {
     "fast": ["selective-search", "selective-search-single", "selective-search-fast"],
     "quality": ["selective-search-quality"],
 }
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def measure(command: list[str | Path], **environment: str) -> Cost:
-    """The wall time and peak resident memory of a command."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | environment
-    )
-    assert process.stdout
-    said = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{said}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
 
 
 def propose(graph: str, photos: Path, out: Path, **environment: str) -> Cost:

@@ -10,7 +10,7 @@ from typing import Any
 from ._errors import Position, suggestion
 from ._events import Progress, Summary
 from ._graph.builder import check
-from ._graph.model import CheckedGraph
+from ._graph.model import CheckedGraph, Source, Step
 from ._graph.typenames import Node
 from ._inputs.binding import bind
 from ._inputs.supply import reject
@@ -23,13 +23,23 @@ from ._syntax.document import Document, Documents, Entry
 from ._syntax.tree import from_python
 from ._values.many import Many
 
+_VARIANTS_KEPT = 8
+
 
 @dataclass
 class _Variant:
-    """The graph as checked for one set of given inputs, and the plans made from it."""
+    """The graph as checked for one set of given inputs and overrides, and the plans made from it."""
 
     graph: CheckedGraph
     plans: dict[object, Plan] = field(default_factory=dict)
+    _sources: dict[tuple[str, ...], list[Step]] = field(default_factory=dict)
+
+    def sources_for(self, outputs: tuple[str, ...]) -> list[Step]:
+        if outputs not in self._sources:
+            self._sources[outputs] = [
+                step for step in self.graph.needed_for(outputs) if isinstance(step.operation, Source)
+            ]
+        return self._sources[outputs]
 
 
 class Graph:
@@ -48,7 +58,7 @@ class Graph:
         self._resources = resources
         self._settings = _entries(overrides, references=True)
         self._checked = check(document, documents, self._registry, self._settings, provided=None)
-        self._variants: dict[frozenset[str], _Variant] = {}
+        self._variants: dict[object, _Variant] = {}
 
     @property
     def name(self) -> str:
@@ -122,7 +132,7 @@ class Graph:
         avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
         if cache := self._resources.cache:
             avoided.append(os.path.realpath(cache.folder))
-        bindings = bind(graph.needed_for(wanted), given, graph.formats, avoided)
+        bindings = bind(variant.sources_for(wanted), given, graph.formats, avoided)
         shape = (wanted, bindings.shared, folder is not None)
         if shape not in variant.plans:
             variant.plans[shape] = plan(graph, *shape)
@@ -164,17 +174,27 @@ class Graph:
         return argument.type.is_data or isinstance(value, Column | Many)
 
     def _variant(self, provided: frozenset[str], overrides: Mapping[str, Any]) -> _Variant:
-        if not overrides and provided in self._variants:
-            return self._variants[provided]
+        key = (provided, repr(overrides), os.getcwd()) if _is_simple(dict(overrides)) else None
+        if variant := self._variants.get(key):
+            return variant
         # A string in a call is only ever text: it may have come from the host's own users.
         settings = self._settings | _entries(overrides, references=False)
         variant = _Variant(check(self._document, self._documents, self._registry, settings, provided))
-        if not overrides:
-            self._variants[provided] = variant
+        if key:
+            recent = list(self._variants.items())[-_VARIANTS_KEPT:]
+            self._variants = dict([*recent, (key, variant)])  # Replaced whole, since other threads read it.
         return variant
 
     def __repr__(self) -> str:
         return f"<Graph {self.name}: {', '.join(self.inputs)} → {', '.join(self.outputs)}>"
+
+
+def _is_simple(value: object, depth: int = 4) -> bool:
+    """Whether its repr says all that there is to it."""
+    if type(value) in (list, dict) and isinstance(value, list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return depth > 0 and all(_is_simple(part, depth - 1) for part in parts)
+    return value is None or type(value) in (bool, int, float, str)
 
 
 def _entries(values: Mapping[str, Any], *, references: bool) -> dict[str, Entry]:

@@ -5,14 +5,14 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from typing import Any, Self
 
 from ._cache.keys import Keys
 from ._cache.memory import Memory
 from ._errors import Cancelled, Failure, RunError
 from ._events import Item, Progress, Summary
-from ._execution.cores import library_threads
+from ._execution.cores import Cores, library_threads
 from ._execution.held import Store
 from ._execution.performer import Performer
 from ._execution.remote import RemotePerformer
@@ -104,16 +104,12 @@ class Run:
     def _deliver(self) -> Generator[Task]:
         summary, resources = self.summary, self._resources
         self._started = time.monotonic()
-        observers = hooks.manager(hooks.Observing)
-        for observer in self._observers:
-            observers.register(observer, str(id(observer)))
-        observers.add_hookspecs(hooks.Supplying)
-        observers.check_pending()
+        observers = hooks.Observers(self._observers)
         executor = resources.executor()
         # Two threads for each slot of a cluster, so that its next job is waiting when one ends.
         workers = 2 * executor.slots() if executor else resources.cores.count
         summary.workers = workers // 2 if executor else workers
-        scheduler = Scheduler(self._plan, self._tasks, workers, nullcontext() if executor else resources.cores)
+        scheduler = Scheduler(self._plan, self._tasks, workers, Cores(workers) if executor else resources.cores)
         memory = None
         if resources.cache:
             keys = Keys(self._plan, self._bindings, summary.seed, resources.packages, lambda: scheduler.stopped)
@@ -122,8 +118,8 @@ class Run:
         if summary.output is not None:
             folder = OutputFolder(summary.output, self._bindings.files)
             folder.open()
-            observers.register(Recorder(folder))
-        self._hook = observers.hook
+            observers.add(Recorder(folder))
+        self._tell = observers.tell
         store = Store(resources.memory, resources.scratch or (folder.scratch if folder else None), bool(executor))
         performer = Performer(self._plan, self._bindings, scheduler, store, memory, summary.seed, folder)
         remote = None
@@ -136,7 +132,7 @@ class Run:
                 stack.callback(memory.close)
             stack.enter_context(library_threads.limited())
             stack.callback(scheduler.stop, _PATIENCE)
-            self._hook.sightgraph_run_started(summary=summary)
+            self._tell("sightgraph_run_started", summary=summary)
             scheduler.start(performer, remote, recalls=bool(memory))
             yield from self._listen(scheduler, performer)
             summary.status = "finished"
@@ -159,14 +155,14 @@ class Run:
                 raise event
             if isinstance(event, Failure):
                 summary.failures.append(event)
-                self._hook.sightgraph_failed(failure=event)
+                self._tell("sightgraph_failed", failure=event)
                 continue
             remaining -= 1
             scheduler.taken(event)
             if event.stage is self._counted:
                 summary.done += 1
                 summary.failed += bool(event.value.failures)
-            self._hook.sightgraph_item_finished(item=event.value)
+            self._tell("sightgraph_item_finished", item=event.value)
             yield event
 
     def _report(self, scheduler: Scheduler, performer: Performer) -> None:
@@ -175,7 +171,7 @@ class Run:
         summary.nodes = performer.records()
         activities = scheduler.activities() if summary.status == "running" else ()
         progress = Progress(summary.done, summary.total, summary.failed, summary.seconds, activities)
-        self._hook.sightgraph_progress(progress=progress)
+        self._tell("sightgraph_progress", progress=progress)
 
     def _finish(self, scheduler: Scheduler, performer: Performer) -> None:
         if self.summary.status == "running":
@@ -183,7 +179,7 @@ class Run:
         try:
             self._report(scheduler, performer)
         finally:
-            self._hook.sightgraph_run_finished(summary=self.summary)
+            self._tell("sightgraph_run_finished", summary=self.summary)
 
 
 class ProgressCallback:

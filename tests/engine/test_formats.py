@@ -181,3 +181,10 @@ def test_text_stays_text_in_a_spreadsheet_and_reads_back(text):
     data = sheets.write_table(Table({"n": [1], "key": [text]}))
     assert data.split(b"\n1,", 1)[1].removeprefix(b'"')[:1] not in b"=+-@"
     assert sheets.read_table(data)["key"].tolist() == [text]
+
+
+def test_every_float32_reads_back_exactly():
+    values = RANDOM.integers(0, 2**32, 20_000, np.uint32).view(np.float32)
+    for column in (values[np.isfinite(values)], np.float32([0, np.inf, np.nan, 1e-45, 0.1])):
+        back = sheets.read_table(sheets.write_table(Table({"x": column})))["x"]
+        np.testing.assert_array_equal(back.astype(np.float32), column)

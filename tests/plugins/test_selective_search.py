@@ -119,7 +119,7 @@ def test_contours_and_border_sums_match_the_masks(tree):
     def sums(borders):
         return np.array([[line.sum(), (line * edges).sum()] for line in borders]).T
 
-    outlines, found_seams, interiors = border_sums(tree, [edges])
+    outlines, found_seams, interiors = border_sums(tree, [edges]).transpose(0, 2, 1)
     np.testing.assert_allclose(outlines, sums(border(mask, ~mask) for mask in masks), atol=1e-6)
     np.testing.assert_allclose(found_seams[:, len(tree.leaves) :], sums(seams))
     np.testing.assert_allclose(interiors[:, -1:], sums([sum(seams)]))

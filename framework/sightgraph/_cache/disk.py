@@ -21,6 +21,8 @@ DEFAULT_SIZE = 20 << 30
 _BLOCK = 4096
 _TRIMMED_SHARE = 0.8
 _MAX_USAGE_RECORDS = 4096
+_USE_RECORDED_EVERY = 60
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _ABANDONED_AFTER = 3600
 _ENTRY = re.compile(r"[0-9a-f]{38}(\.[0-9a-f]{32}\.partial)?")
 _TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n"  # Tells backup tools to pass over the folder.
@@ -44,12 +46,21 @@ class DiskCache:
     def get(self, key: bytes) -> bytes | None:
         path = self._path(key)
         try:
-            with open(path, "rb", buffering=0) as file:
-                data = file.read()
+            descriptor = os.open(path, _READING)
         except OSError:
             return None
-        with suppress(OSError):
-            os.utime(path)
+        try:
+            status = os.fstat(descriptor)
+            data = os.read(descriptor, status.st_size)
+            while len(data) < status.st_size and (rest := os.read(descriptor, status.st_size)):  # Past 2 GB.
+                data += rest
+        except OSError:
+            return None
+        finally:
+            os.close(descriptor)
+        if time.time() - status.st_mtime > _USE_RECORDED_EVERY:
+            with suppress(OSError):
+                os.utime(path)
         return data
 
     def put(self, key: bytes, parts: Sequence[bytes | memoryview]) -> None:

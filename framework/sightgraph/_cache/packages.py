@@ -23,14 +23,22 @@ class Packages:
     def __init__(self) -> None:
         self._files: dict[str, tuple[tuple[int, ...], bytes, frozenset[str]]] = {}
         self._libraries: dict[str, bytes | None] = {}
+        self._engine = b""
         self._records: dict[Path, bytes] | None = None
 
     def digest(self, names: Iterable[str], with_data: bool) -> bytes:
         """Of these top-level modules, and all that they import. `with_data` takes in files other than code."""
+        self._engine = self._engine or self._digest(["sightgraph"], with_data=False)  # It is loaded for good.
+        return self._digest(names, with_data)
+
+    def _digest(self, names: Iterable[str], with_data: bool) -> bytes:
         found: dict[str, bytes] = {}
         pending = list(names)
         for name in pending:
             if name in found or name in sys.stdlib_module_names:
+                continue
+            if name == "sightgraph" and self._engine:
+                found[name] = self._engine
                 continue
             if library := self._library(name):
                 found[name] = library

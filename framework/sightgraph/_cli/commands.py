@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import os
 import re
 import sys
@@ -163,7 +164,7 @@ def demo(
     skimage = find_spec("skimage")
     assert skimage
     assert skimage.origin
-    photo = Path(skimage.origin).parent / "data" / "motorcycle_left.png"
+    photo = Path(skimage.origin).parent / "data" / "astronaut.png"
     with Engine(jobs) as engine:
         graph = engine.load("selective-search")
         summary = run_graph(graph.stream(image=photo, output=output, observers=[_display()]))
@@ -182,6 +183,7 @@ def main() -> None:
     # Set before the libraries load, these also spare them from starting threads that a run would not use.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
     try:
         app(prog_name="sightgraph")
     except GraphError as error:
@@ -190,3 +192,5 @@ def main() -> None:
     except (PluginError, ExecutorError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(WRONG_CALL)
+    finally:
+        gc.freeze()  # Spares a tenth of a second of collecting on the way out.

@@ -1,11 +1,13 @@
 """A run from the command line, where the process is the engine's own."""
 
+import gc
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
 import PIL.Image
 
 from .._errors import Cancelled, Fault, GraphError, Position
@@ -41,6 +43,9 @@ def run_graph(run: Run) -> Summary:
     """Run to the end. On Ctrl-C or SIGTERM the run is wound up, and the process ends there."""
     PIL.Image.MAX_IMAGE_PIXELS = None  # The engine has a limit of its own.
     warnings.filterwarnings("ignore", module=r"PIL\.")  # About damaged metadata, with no word of which file.
+    # Freeing one large block makes glibc keep memory between items, rather than fault it in again for each.
+    np.empty(30 << 20, np.uint8)
+    gc.freeze()  # What was imported lasts as long as the process, and the collector need not walk it.
     received = []
 
     def stop(number: int, _: object) -> None:

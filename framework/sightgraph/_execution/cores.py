@@ -21,22 +21,22 @@ class Cores:
     def __init__(self, count: int) -> None:
         self.count = self._free = count
         self._lock = threading.Lock()
-        self._queue: deque[threading.Lock] = deque()
+        self.waiting: deque[threading.Lock] = deque()
 
-    def __enter__(self) -> None:
+    def acquire(self) -> None:
         with self._lock:
             if self._free:
                 self._free -= 1
                 return
             gate = threading.Lock()
             gate.acquire()
-            self._queue.append(gate)
+            self.waiting.append(gate)
         gate.acquire()
 
-    def __exit__(self, *_: object) -> None:
+    def release(self) -> None:
         with self._lock:
-            if self._queue:
-                self._queue.popleft().release()
+            if self.waiting:
+                self.waiting.popleft().release()
             else:
                 self._free += 1
 

@@ -45,7 +45,8 @@ def call(operation: Call, values: Sequence[Any], seed: int, work: Work | None, k
     arguments = operation.fixed.copy()
     for name in operation.changeable:
         arguments[name] = freeze(arguments[name])
-    for wire, value in zip(operation.wires, values, strict=True):
+    for index, wire in enumerate(operation.wires):
+        value = values[index]
         if wire.many:
             arguments[wire.name] = value.many(wire.prepare)
         elif wire.prepare:
@@ -95,8 +96,7 @@ def result_size(stage: Stage, value: Any) -> int:
 
 
 def returns_many(stage: Stage) -> bool:
-    outputs = stage.operation.spec.outputs if isinstance(stage.operation, Call) else {}
-    return stage.type.many or any(type.many for type in outputs.values())
+    return stage.operation.spec.returns_many if isinstance(stage.operation, Call) else stage.type.many
 
 
 def _checked(value: Any, type: PortType, title: str, keep: Keep) -> Any:

@@ -1,7 +1,7 @@
 """What happens around a task in the caller's process: the cache, the memory budget, and the run's records."""
 
 import os
-import threading
+from collections import deque
 from functools import partial
 
 from .._cache.memory import MISS, Memory
@@ -37,7 +37,7 @@ class Performer:
         self._scheduler = scheduler
         self._store = store
         self._memory = memory
-        self._lock = threading.Lock()
+        self._log: deque[tuple[Stage, float | None, int]] = deque()  # No time means that the cache answered.
         self._records: dict[Stage, NodeRecord] = {}
         self._gathers = {stage.members.source: stage for stage in plan.stages if stage.members}
         self._evaluator = Evaluator(seed, store.keep, partial(SharedWork, scheduler))
@@ -45,8 +45,18 @@ class Performer:
         self._evaluator.actions[Deliver] = partial(delivery.deliver, destination)
 
     def records(self) -> dict[str, NodeRecord]:
-        with self._lock:
-            return {stage.name: record for stage, record in self._records.items()}
+        """Brought up to date here, by the one thread that asks, so that workers need no lock to add to them."""
+        for _ in range(len(self._log)):
+            stage, seconds, dropped = self._log.popleft()
+            if type(stage.operation) in (Call, Source, Encode):
+                record = self._records.get(stage) or self._record(stage)
+                if seconds is None:
+                    record.cached += 1
+                else:
+                    record.calls += 1
+                    record.seconds += seconds
+                    record.dropped += dropped
+        return {stage.name: record for stage, record in self._records.items()}
 
     def remembers(self, stage: Stage) -> bool:
         return self._memory is not None and self._memory.may_hold(stage)
@@ -58,16 +68,18 @@ class Performer:
         if value is MISS:
             return False
         try:
-            task.value = jobs.map_result(stage, value, self._store.keep, members_only=not self._store.shared)
+            if self._store.shared or jobs.returns_many(stage):
+                value = jobs.map_result(stage, value, self._store.keep, members_only=not self._store.shared)
         except (OSError, SightgraphError):  # There is no room to spill it. Making it again will say so.
             return False
-        with self._lock:
-            (self._records.get(stage) or self._record(stage)).cached += 1
-        self._hold(task)
+        task.value = value
+        self._log.append((stage, None, 0))
+        if stage in self._gathers or (task.block and task.block.claims):
+            self._hold(task)
         return True
 
     def perform(self, task: Task) -> None:
-        if not self.prepare(task):
+        if not ((self._memory or not task.inputs) and self.prepare(task)):
             self.conclude(task, self._evaluator.evaluate(task))
 
     def prepare(self, task: Task) -> bool:
@@ -85,12 +97,8 @@ class Performer:
         stage = task.stage
         if failure:
             self._scheduler.events.put(failure)
-        if task.seconds and type(stage.operation) in (Call, Source, Encode):
-            with self._lock:
-                record = self._records.get(stage) or self._record(stage)
-                record.calls += 1
-                record.seconds += task.seconds
-                record.dropped += task.dropped
+        if task.seconds:
+            self._log.append((stage, task.seconds, task.dropped))
         if type(task.value) is not Failed and task.value is not MISS:
             if self._memory:
                 self._remember(task, self._memory)
@@ -109,13 +117,13 @@ class Performer:
             task.cost = 0
 
     def _record(self, stage: Stage) -> NodeRecord:
-        match stage.operation:
-            case Call(spec, fixed):
-                record = NodeRecord(spec.name, fixed)
-            case Encode(format):
-                record = NodeRecord(f"write {format.name}", {})
-            case _:
-                record = NodeRecord(f"read {stage.type}", {})
+        operation = stage.operation
+        if isinstance(operation, Call):
+            record = NodeRecord(operation.spec.name, operation.fixed)
+        elif isinstance(operation, Encode):
+            record = NodeRecord(f"write {operation.format.name}", {})
+        else:
+            record = NodeRecord(f"read {stage.type}", {})
         return self._records.setdefault(stage, record)
 
     def _hold(self, task: Task) -> None:

@@ -9,7 +9,6 @@ import queue
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from typing import Protocol
 
 from .._errors import Failure
@@ -18,7 +17,7 @@ from .._graph.model import AxisKind, Gather
 from .._plan.stages import At, Plan, Stage
 from .._values.porttype import ANYTHING
 from .batching import Batcher
-from .cores import library_threads
+from .cores import Cores, library_threads
 from .loops import Loop
 from .tasks import Task, Tasks
 
@@ -53,7 +52,7 @@ class Feed:
 class Scheduler:
     """`events` receives each delivered task, and any error of the engine's own."""
 
-    def __init__(self, plan: Plan, tasks: Tasks, workers: int, cores: AbstractContextManager[None]) -> None:
+    def __init__(self, plan: Plan, tasks: Tasks, workers: int, cores: Cores) -> None:
         self.events: queue.SimpleQueue[Task | Failure | BaseException] = queue.SimpleQueue()
         self.stopped = False
         self._plan = plan
@@ -124,48 +123,65 @@ class Scheduler:
             self._threads[-1].start()
 
     def _work(self) -> None:
+        self._cores.acquire()
         try:
-            self._serve()
+            if performers := self._performers:
+                self._serve(*performers)
         except BaseException as error:
             self.events.put(error)
+        finally:
+            self._cores.release()
 
-    def _serve(self) -> None:
-        if (performers := self._performers) is None:
-            return
-        (performer, remote), modules = performers, 0
+    def _serve(self, performer: Performer, remote: Remote | None) -> None:
+        """A worker holds a core from task to task, and gives it up only when it is idle or another run waits."""
+        cores, modules = self._cores, 0
         finished: Sequence[Task] = ()
         missed: Task | None = None
         while True:
+            if cores.waiting:
+                cores.release()
+                cores.acquire()
             with self._lock:
                 for task in finished:
                     self._settle(task)
                 if missed:
                     self._open(missed)
-                finished, missed, job = (), None, None
-                while not self.stopped and (job := self._next()) is None:
+                finished, missed = (), None
+                if self.stopped:
+                    return
+                if (job := self._next()) is None:
+                    cores.release()
                     self._idle += 1
                     self._wake.wait()
-                if job is None:
-                    return
-                if remote and isinstance(job, Task) and job.waiting != _TO_RECALL:
-                    batch, needed = self._batcher.around(job, self._ready)
-                if (self._idle or len(self._threads) < self._workers) and self._has_work():
-                    self._rouse()
+                else:
+                    if remote and type(job) is Task and job.waiting != _TO_RECALL:
+                        batch, needed = self._batcher.around(job, self._ready)
+                    if (self._idle or len(self._threads) < self._workers) and self._has_work():
+                        self._rouse()
+            if job is None:
+                cores.acquire()
+                continue
             if modules != len(sys.modules):
                 modules = len(sys.modules)
                 library_threads.apply()
-            with self._cores:
-                if self.stopped:
-                    return
-                if isinstance(job, Loop):
-                    job.step()
-                elif job.waiting == _TO_RECALL:
-                    finished, missed = ((job,), None) if performer.recall(job) else ((), job)
-                elif remote:
-                    remote.perform(finished := batch, needed)
-                else:
-                    performer.perform(job)
-                    finished = (job,)
+            if isinstance(job, Loop):
+                job.step()
+            elif job.waiting == _TO_RECALL:
+                finished, missed = ((job,), None) if performer.recall(job) else ((), job)
+            elif remote:
+                remote.perform(finished := batch, needed)
+            else:
+                finished = (self._perform_chain(performer, job),)
+
+    def _perform_chain(self, performer: Performer, task: Task) -> Task:
+        """Go on to a consumer that needs nothing else, without the lock: no other thread can reach either task."""
+        cores, modules = self._cores, len(sys.modules)
+        performer.perform(task)
+        while task.stage.chained and not (self.stopped or cores.waiting) and modules == len(sys.modules):
+            task = task.consumers.pop()
+            performer.perform(task)
+            task.inputs.clear()
+        return task
 
     def _has_work(self) -> bool:
         return bool(
@@ -201,6 +217,15 @@ class Scheduler:
         """Ask for the task's inputs."""
         stage = task.stage
         task.waiting = 0
+        while len(stage.edges) == 1 and (above := stage.edges[0].source).chained:  # The short way up a chain.
+            source = Task(above, task.at)
+            source.consumers.append(task)
+            task.inputs.append(source)
+            task.waiting = 1
+            if self._remembers:
+                self._unopened.append(source)
+                return
+            task, stage = source, above
         for edge in stage.edges:
             self._need(task, self._tasks.ask(edge, task.at, self._unopened))
         if not stage.members and stage.lingers:

@@ -120,6 +120,8 @@ class Tasks:
         """The blocks on which the block of `stage` at `at` starts with a claim, by edges of these kinds."""
         claimed = []
         for edge in stage.all_edges:
+            if settling and edge.source.sealed:  # It was never asked for, and nothing above it has a block.
+                continue
             if settling if edge.settles else lingering:
                 for member in self.places(stage.along) if edge is stage.members else [()]:
                     place = at + member

@@ -47,7 +47,7 @@ BUILT_IN = (
 def formats_of(port: PortType, added: Iterable[Format] = ()) -> list[Format]:
     """The formats that hold every value of the type. `npz` holds any, and comes last."""
     present = PortType(tuple(option for option in port.options if option is not NoneType) or port.options)
-    fitting = [f for f in (*BUILT_IN, *added) if PortType.of(f.type).fit(present) is Fit.ALWAYS]
+    fitting = [f for f in (*BUILT_IN, *added) if f.port.fit(present) is Fit.ALWAYS]
     return [
         *fitting,
         Format("npz", Any, (".npz",), partial(npz.read_npz, expected=port.options), npz.write_npz),

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+from .._values.porttype import PortType
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,7 @@ class Format:
     write: Callable[..., bytes] | None = None
     collection: bool = False
     keyed: bool = False
+
+    @cached_property
+    def port(self) -> PortType:
+        return PortType.of(self.type)

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
 from .._errors import FormatError, listing
 from .._values.table import Table
@@ -19,6 +21,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
 _IDENTIFIER = re.compile(r"0\d+|\d{19,}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?inf|nan", re.IGNORECASE | re.ASCII)
+_PLAIN_NUMBERS = re.compile(r"[0-9.-]*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 Row = tuple[int, list[str]]
@@ -34,6 +37,9 @@ class Sheet:
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A column of finite numbers, with a decimal point or a decimal comma."""
+        if _PLAIN_NUMBERS.fullmatch("".join(self.columns[name])):
+            with suppress(ValueError):
+                return np.array(self.columns[name], np.float64)
         cells = [self.with_point(cell) for cell in self.columns[name]]
         for line, cell, written in zip(self.lines, cells, self.columns[name], strict=True):
             if not _NUMBER.fullmatch(cell) or not np.isfinite(float(cell)):
@@ -82,10 +88,12 @@ def read_sheet(data: bytes, names: Collection[str] = (), required: Collection[st
 
 def write_sheet(columns: Mapping[str, NDArray[Any]]) -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading `'`, which `read_sheet` takes off."""
-    header = [_as_text(name) for name in columns]
-    cells = [_cells(values) for values in columns.values()]
-    rows: Iterable[Iterable[str]] = [header, *zip(*cells, strict=True)]
-    return "".join([",".join(row) + "\n" for row in rows]).encode("utf-8", "backslashreplace")
+    rows = list(zip(*map(_cells, columns.values()), strict=True))
+    if rows and all(values.dtype.kind in "iuf" and np.isfinite(values).all() for values in columns.values()):
+        body = to_json(rows)[2:-2].replace(b"],[", b"\n") + b"\n"  # Several times as fast as Python's own `str`.
+    else:
+        body = "".join([",".join(map(str, row)) + "\n" for row in rows]).encode("utf-8", "backslashreplace")
+    return ",".join(map(_as_text, columns)).encode("utf-8", "backslashreplace") + b"\n" + body
 
 
 def read_table(data: bytes) -> Table:
@@ -99,9 +107,10 @@ def write_table(table: Table) -> bytes:
 
 def _rows(text: str, separator: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    clean = _unguarded if "'" in text else str.strip
     rows = []
     for record in reader:
-        cells = [_unguarded(cell.strip()) for cell in record]
+        cells = list(map(clean, record))
         while cells and not cells[-1]:
             cells.pop()
         if cells and not (reader.line_num == 1 and cells[0].lower().startswith("sep=")):
@@ -142,15 +151,25 @@ def _typed(sheet: Sheet, name: str) -> NDArray[Any]:
     return np.array(cells, np.str_)
 
 
-def _cells(values: NDArray[Any]) -> list[str]:
+def _cells(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind == "U":
         return [_as_text(cell) for cell in values.tolist()]
     if values.dtype.kind == "b":
         return ["true" if cell else "false" for cell in values.tolist()]
-    if values.dtype.kind in "iu":
-        return list(map(str, values.tolist()))
-    cells: list[str] = values.astype(str).tolist()  # The shortest text that reads back as the same float.
+    cells: list[Any] = (_shortened(values) if values.dtype == np.float32 else values).tolist()
     return cells
+
+
+def _shortened(values: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Doubles that print with few digits and read back as the same float32: 0.1, not 0.10000000149."""
+    wide = values.astype(np.float64)
+    with np.errstate(all="ignore"):  # Zero and what is not finite give NaN, and stay as they are.
+        magnitudes = np.floor(np.log10(np.abs(wide)))
+        for digits in (9, 8, 7, 6):
+            scales = 10 ** (digits - 1 - magnitudes)
+            rounded = np.rint(values * scales) / scales
+            wide = np.where(rounded.astype(np.float32) == values, rounded, wide)
+    return wide
 
 
 def _as_text(cell: str) -> str:
@@ -161,4 +180,5 @@ def _as_text(cell: str) -> str:
 
 
 def _unguarded(cell: str) -> str:
+    cell = cell.strip()
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

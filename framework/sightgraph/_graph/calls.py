@@ -10,7 +10,7 @@ from .._values.freeze import freeze
 from .._values.porttype import Fit, PortType
 from .arguments import evaluate
 from .assembly import Assembly
-from .model import Axis, AxisKind, Call, Field, Join, Pick, Step, Wire
+from .model import Axis, AxisKind, Call, Field, Join, Pick, Step, Sweep, Wire
 from .scope import Absent, Bound, Constant, Outputs, Scope, Value
 
 
@@ -93,7 +93,7 @@ class NodeCall:
         missing = [name for name in unused if arguments[name].default is REQUIRED]
         for name in (name for name in missing if name not in meant):
             example = "$name" if arguments[name].is_port else "..."
-            message = f"`{self._full_name}` needs `{name}`, of type {arguments[name].type}"
+            message = f"`{self._full_name}` needs `{name}`, of type {arguments[name].type_name}"
             faults.append(Fault("missing-argument", message, self._position, f"add `{name}: {example}`"))
         if missing or len(values) < len(given):
             raise GraphError
@@ -164,7 +164,8 @@ def _named_axes(tree: Tree, scope: Scope) -> tuple[Axis, ...]:
 
 def _preparation(argument: Argument, sources: list[Step]) -> Callable[[Any], Any] | None:
     if not (argument.is_port or argument.type.is_data):
-        return argument.validate
+        # A sweep's values were validated with the graph.
+        return freeze if isinstance(sources[0].operation, Sweep) else argument.validate
     if any(argument.type.fit(source.type) is not Fit.ALWAYS for source in sources):
         return argument.type.conform
     return freeze if any(source.type.can_change for source in sources) else None

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
@@ -39,6 +39,11 @@ class Argument:
         """Validates a tuple of one value: pydantic takes no configuration for a bare model or dataclass."""
         return TypeAdapter(tuple[self.annotation], config=_CONFIG)  # type: ignore[name-defined]
 
+    @property
+    def type_name(self) -> str:
+        choices = get_args(self.annotation) if get_origin(self.annotation) is Literal else ()
+        return " | ".join(map(str, choices)) or str(self.type)
+
     def validate(self, value: Any) -> Any:
         return self.adapter.validate_python((value,))[0]
 
@@ -64,6 +69,7 @@ class NodeSpec:
             self._add(parameter)
         self.result = PortType.of(signature.return_annotation)
         self.outputs = _named_outputs(signature.return_annotation)
+        self.returns_many = any(type.many for type in (self.result, *self.outputs.values()))
         by_position = [p.name for p in signature.parameters.values() if p.kind is p.POSITIONAL_ONLY]
         self.call = partial(_call_by_position, function, by_position) if by_position else function
 

@@ -35,9 +35,13 @@ def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], 
         for axes, stages in groups.items()
     ]
     for stage in planner.stages:
-        stage.fan_out = sum(math.prod(len(axis.values) or 1 for axis in edge.repeats) for edge in stage.uses) or 1
-        stage.lingers = not all(edge.settles for edge in stage.all_edges)
         stage.private = len(stage.uses) <= 1 and not any(edge.repeats for edge in stage.uses)
+        stage.fan_out = sum(math.prod(len(axis.values) or 1 for axis in edge.repeats) for edge in stage.uses) or 1
+        stage.sealed = stage.private and all(edge.source.sealed for edge in stage.all_edges)
+        stage.lingers = not all(edge.settles for edge in stage.all_edges)
+    for stage in planner.stages:
+        if len(stage.all_edges) == len(stage.edges) == 1 and (edge := stage.edges[0]).settles and not edge.project:
+            edge.source.chained = edge.source.private and not edge.source.lingers
     return Plan(planner.stages, roots)
 
 

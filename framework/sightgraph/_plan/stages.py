@@ -69,6 +69,8 @@ class Stage:
     known: int = 0  # How many of the leading axes have keys that are known before the run.
     fan_out: int = 1  # Among how many consumers of one item a task's cost is shared.
     lingers: bool = False  # It has an edge that does not settle.
+    sealed: bool = False  # It and all above it are private.
+    chained: bool = False  # Its one consumer has the same axes, and no other input.
     private: bool = False  # Each task has one consumer, so nothing needs to remember it.
 
     def __post_init__(self) -> None:

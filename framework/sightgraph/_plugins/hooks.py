@@ -4,7 +4,7 @@ An implementation names only the arguments that it wants. A module needs no hook
 functions.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +66,27 @@ class Observing:
         """The run is over, whether it finished or was stopped."""
 
 
-def manager(specs: type) -> pluggy.PluginManager:
-    plugins = pluggy.PluginManager(PROJECT)
-    plugins.add_hookspecs(specs)
-    return plugins
+def manager(*plugins: object) -> pluggy.PluginManager:
+    """Raises if a plugin implements a hook that does not exist."""
+    managed = pluggy.PluginManager(PROJECT)
+    managed.add_hookspecs(Supplying)
+    managed.add_hookspecs(Observing)
+    for plugin in plugins:
+        managed.register(plugin, str(id(plugin)))
+    managed.check_pending()
+    return managed
+
+
+class Observers:
+    """The observers of one run. With none there is no manager, which takes longer to make than a small run."""
+
+    def __init__(self, observers: Sequence[object]) -> None:
+        self._manager = manager(*observers) if observers else None
+
+    def add(self, observer: object) -> None:
+        self._manager = self._manager or manager()
+        self._manager.register(observer)
+
+    def tell(self, hook: str, **arguments: object) -> None:
+        if self._manager:
+            getattr(self._manager.hook, hook)(**arguments)

@@ -32,7 +32,7 @@ class Plugin:
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     formats: list[Format] = field(default_factory=list)
     graphs: Mapping[str, Path] = field(default_factory=dict)
-    hooks: pluggy.PluginManager = field(default_factory=lambda: hooks.manager(hooks.Supplying))
+    hooks: pluggy.PluginManager = field(default_factory=hooks.manager)
     _specs: dict[str, NodeSpec] = field(default_factory=dict)
 
     def node(self, name: str) -> NodeSpec:
@@ -148,7 +148,6 @@ def _inspected(plugin: Plugin) -> Plugin:
             if not name.startswith("_") and is_node(function := getattr(plugin.namespace, name)):
                 plugin.functions[name] = function
         plugin.hooks.register(plugin.namespace)
-        plugin.hooks.add_hookspecs(hooks.Observing)
         plugin.hooks.check_pending()
         for functions in plugin.hooks.hook.sightgraph_nodes():
             plugin.functions.update(functions)

@@ -31,7 +31,7 @@ def unflatten(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[o
 
     A class that the `expected` types mention is found by its name alone, so a file outlives a class's move.
     """
-    return _rebuilt(outline, arrays, {kind.__name__: kind for option in expected for kind in _mentioned(option)})
+    return _rebuilt(outline, arrays, expected)
 
 
 def digest(value: Any) -> bytes:
@@ -76,7 +76,7 @@ def _outline(value: Any, arrays: list[NDArray[Any]]) -> Any:
     )
 
 
-def _rebuilt(outline: Any, arrays: Sequence[NDArray[Any]], known: dict[str, type]) -> Any:
+def _rebuilt(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[object]) -> Any:
     match outline:
         case {"array": index}:
             return arrays[index]
@@ -85,13 +85,13 @@ def _rebuilt(outline: Any, arrays: Sequence[NDArray[Any]], known: dict[str, type
         case {"bytes": index}:
             return arrays[index].tobytes()
         case {"dict": pairs}:
-            return {_rebuilt(key, arrays, known): _rebuilt(part, arrays, known) for key, part in pairs}
+            return {_rebuilt(key, arrays, expected): _rebuilt(part, arrays, expected) for key, part in pairs}
         case {"record": name, "module": module, "fields": parts}:
-            kind = _find_class(name, module, known)
-            return _record(kind, {field: _rebuilt(part, arrays, known) for field, part in parts.items()})
+            kind = _find_class(name, module, expected)
+            return _record(kind, {field: _rebuilt(part, arrays, expected) for field, part in parts.items()})
         case dict():
             [(tag, parts)] = outline.items()
-            return _SEQUENCES[tag](_rebuilt(part, arrays, known) for part in parts)
+            return _SEQUENCES[tag](_rebuilt(part, arrays, expected) for part in parts)
     return outline
 
 
@@ -106,12 +106,13 @@ def _unplaced(outline: Any) -> Any:
     return outline
 
 
-def _find_class(name: str, module: str, known: dict[str, type]) -> type:
+def _find_class(name: str, module: str, expected: Iterable[object]) -> type:
     loaded = reduce(
         lambda owner, part: getattr(owner, "__dict__", {}).get(part), name.split("."), sys.modules.get(module)
     )
     if isinstance(loaded, type) and field_names(loaded) is not None:
         return loaded
+    known = {kind.__name__: kind for option in expected for kind in _mentioned(option)}
     if (kind := known.get(name.rpartition(".")[2])) is None:
         raise FormatError(f"it holds a `{name}` of `{module}`, which is not what is expected here")
     return kind

@@ -19,6 +19,7 @@ from .freeze import field_names
 
 _WORD = struct.Struct("<I")
 _ALIGNMENT = 16
+_DECODER = json.JSONDecoder()
 
 
 def pack(value: Any) -> list[bytes | memoryview]:
@@ -40,7 +41,7 @@ def unpack(data: bytes, expected: Iterable[object] = ()) -> Any:
     if len(data) < 2 * _WORD.size or zlib.crc32(memoryview(data)[_WORD.size :]) != _WORD.unpack_from(data)[0]:
         raise FormatError("a stored value is damaged")
     offset = 2 * _WORD.size + _WORD.unpack_from(data, _WORD.size)[0]
-    outline, shapes = json.loads(data[2 * _WORD.size : offset])
+    outline, shapes = _DECODER.raw_decode(data[2 * _WORD.size : offset].decode())[0]
     arrays = []
     for dtype, shape in shapes:
         offset += -offset % _ALIGNMENT

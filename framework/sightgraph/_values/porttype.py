@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from .arrays import ArrayKind
 from .freeze import freeze
 from .many import Many
 
-_UNCHANGING = (bool, int, float, str, bytes, NoneType, np.ndarray)
+_SCALARS = frozenset({bool, int, float, str, bytes, NoneType})
+_UNCHANGING = _SCALARS | {np.ndarray}
 _WRITTEN_IN_PLACE = (bool, int, float, str, NoneType, list, tuple, dict, set, PurePath, enum.Enum)
 _NUMBERS: dict[type, Any] = {bool: np.bool_, int: numbers.Integral, float: numbers.Real}
 
@@ -58,7 +59,7 @@ class PortType:
     @cached_property
     def can_change(self) -> bool:
         """Whether a node could alter a frozen value, and so needs containers of its own."""
-        return not all(isinstance(option, ArrayKind) or option in _UNCHANGING for option in self.options)
+        return any(map(_can_change, self.options))
 
     @property
     def optional(self) -> bool:
@@ -70,6 +71,8 @@ class PortType:
 
     def conform(self, value: Any) -> Any:
         """`value` as this type, frozen. Raises TypeError if it is something else."""
+        if type(value) in _SCALARS and type(value) in self.options:
+            return value
         for option in self.options:
             if isinstance(option, ArrayKind):
                 if isinstance(value, np.ndarray) and (array := option.cast(value)) is not None:
@@ -119,6 +122,18 @@ def _option(member: Any) -> ArrayKind | type:
     if getattr(base, "_is_protocol", False):  # isinstance cannot check a protocol.
         return object
     return dict if issubclass(base, dict) else base
+
+
+def _can_change(option: ArrayKind | type, outer: tuple[type, ...] = ()) -> bool:
+    if isinstance(option, ArrayKind) or option in _UNCHANGING or option in outer:
+        return False
+    if not getattr(getattr(option, "__dataclass_params__", None), "frozen", False):
+        return True
+    try:
+        fields = [PortType.of(annotation) for annotation in get_type_hints(option).values()]
+    except NameError:
+        return True
+    return any(_can_change(inner, (*outer, option)) for field in fields for inner in field.options)
 
 
 def _fit(port: ArrayKind | type, source: ArrayKind | type) -> Fit:

@@ -1,6 +1,7 @@
 """Colour and texture histograms of regions."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated
 
 import cv2
@@ -98,6 +99,7 @@ def texture_histograms(image: Image | TextureBins, regions: Labels) -> Histogram
     return _normalized(unfolded.reshape(len(signed), -1))
 
 
+@cache
 def _unfolding(flat: int) -> NDArray[np.float32]:
     """The matrix that sends each signed code to its bin in one direction and its bin in the opposite one."""
     slopes, bins = np.arange(-flat, flat + 1), np.eye(flat + 1, dtype=np.float32)

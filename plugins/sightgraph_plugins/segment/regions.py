@@ -53,14 +53,9 @@ def region_graph(regions: Labels) -> RegionGraph:
     if len(names) < count:
         labels = np.searchsorted(names, labels).astype(np.int32)
 
-    flat = labels.ravel()
-    differs = flat[:-1] != flat[1:]
-    differs[width - 1 :: width] = False
-    left, upper = np.flatnonzero(differs), np.flatnonzero(flat[:-width] != flat[width:])
-    pixels = np.concatenate([left, upper])
-    near, far = flat[pixels], flat[np.concatenate([left + 1, upper + width])]
-    pairs, rows = _distinct_pairs(np.minimum(near, far), np.maximum(near, far), np.full(count, -1))
-    return RegionGraph(labels, names, sizes[names], corners[names], pairs, pixels.astype(np.int32), rows)
+    pixels, lower, higher = _borders(labels)
+    pairs, rows = _distinct_pairs(lower, higher, np.full(count, -1))
+    return RegionGraph(labels, names, sizes[names], corners[names], pairs, pixels, rows)
 
 
 def label_count(regions: Labels) -> int:
@@ -87,6 +82,28 @@ def _measure(labels: Labels, sizes: NDArray[np.int64], corners: NDArray[np.int32
                 corners[label, 2] = max(corners[label, 2], end)
                 corners[label, 3] = y + 1
                 start = end
+
+
+@kernel
+def _borders(labels: Labels) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
+    """Each pixel that differs from the one to its right or below it, with the lower and higher of the two labels."""
+    height, width = labels.shape
+    flat = labels.ravel()
+    pixels = np.empty(2 * flat.size + 1, np.int32)
+    count = 0
+    for y in range(height):  # Every pixel is written and few are kept: a branch here would be mispredicted.
+        for pixel in range(y * width, y * width + width - 1):
+            pixels[np.uint32(count)] = pixel
+            count += flat[np.uint32(pixel)] != flat[np.uint32(pixel + 1)]
+    sideways = count
+    for pixel in range(flat.size - width):
+        pixels[np.uint32(count)] = pixel
+        count += flat[np.uint32(pixel)] != flat[np.uint32(pixel + width)]
+    kept, lower, higher = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count, np.int32)
+    for i in range(count):
+        near, far = flat[pixels[i]], flat[pixels[i] + (1 if i < sideways else width)]
+        kept[i], lower[i], higher[i] = pixels[i], min(near, far), max(near, far)
+    return kept, lower, higher
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Many, Map, node
+from sightgraph import Image, Many, Map, kernel, node
 from sightgraph_plugins.boxes import distinct_rows
 from sightgraph_plugins.image import convert, gradient_magnitude, resample
 
@@ -61,13 +61,27 @@ def describe(
 
     # Regions with the same box pool their cues, and those high in a tree count for more.
     weights = np.concatenate([tree.positions() for tree in forest])[kept] ** -0.5
-    by_region = np.hstack([region_cues(tree, edge_maps) for tree in forest]).take(kept, axis=1)
+    by_region = np.concatenate([region_cues(tree, edge_maps) for tree in forest])
     support = np.bincount(copies, weights)
-    pooled = np.array([np.bincount(copies, weights * cue) / support for cue in by_region])
+    pooled = np.zeros((len(corners), by_region.shape[1]), np.float32)
+    _add_rows(by_region, kept, weights / support[copies], copies, pooled)
     votes = np.log(np.array([np.bincount(copies), support]) / len(forest))
 
-    cues = np.vstack([votes, pooled, _placement_cues(corners, image.shape)], dtype=np.float32)
-    return Candidates(corners, np.ascontiguousarray(cues.T), *image.shape[:2])
+    cues = np.hstack([votes.T, pooled, _placement_cues(corners, image.shape).T], dtype=np.float32)
+    return Candidates(corners, cues, *image.shape[:2])
+
+
+@kernel
+def _add_rows(
+    table: NDArray[np.float32],
+    rows: NDArray[np.intp],
+    weights: NDArray[np.float64],
+    targets: NDArray[np.intp],
+    sums: NDArray[np.float32],
+) -> None:
+    for i in range(len(rows)):
+        for column in range(table.shape[1]):
+            sums[targets[i], column] += weights[i] * table[rows[i], column]
 
 
 def _placement_cues(corners: NDArray[np.int32], shape: tuple[int, ...]) -> NDArray[np.float64]:

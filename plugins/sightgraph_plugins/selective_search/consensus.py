@@ -1,8 +1,9 @@
 """The contours on which many trees agree."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sightgraph import Many, Map, node
+from sightgraph import Many, Map, kernel, node
 from sightgraph_plugins.image import resample
 
 from .tree import Tree, largest_shape
@@ -22,6 +23,15 @@ def contours(trees: Many[Tree]) -> Map:
     for tree in forest:
         # A pixel can have a border to its right and another below it, so each counts a half.
         strengths = (0.5 / np.sqrt(tree.positions()[tree.meetings()])).astype(np.float32)
-        np.add.at(sums[tree.shape].ravel(), tree.leaves.border_pixels, strengths[tree.leaves.border_pairs])
+        _add_borders(sums[tree.shape].ravel(), tree.leaves.border_pixels, tree.leaves.border_pairs, strengths)
     total = np.sum([resample(part, largest_shape(forest)) for part in sums.values()], axis=0)
     return np.asarray(total / len(forest), np.float32)
+
+
+@kernel
+def _add_borders(
+    sums: NDArray[np.float32], pixels: NDArray[np.int32], pairs: NDArray[np.int32], strengths: NDArray[np.float32]
+) -> None:
+    """`numpy.add.at` would hold the GIL."""
+    for i in range(len(pixels)):
+        sums[pixels[i]] += strengths[pairs[i]]

@@ -71,12 +71,10 @@ def merge(
     if weight := weights.get("texture"):
         parts.append(weight * _leaf_rows(texture, texture_histograms, image, leaves))
 
-    ends = np.concatenate([leaves.pairs, leaves.pairs[:, ::-1]]).astype(np.uint32)
-    starts = np.concatenate([[0], np.bincount(ends[:, 0], minlength=count).cumsum()])
-    neighbors = ends[np.argsort(ends[:, 0]), 1]
-    sizes, corners = np.resize(leaves.sizes, 2 * count - 1), np.resize(leaves.corners, (2 * count - 1, 4))
+    sizes, corners = np.empty(2 * count - 1, np.int64), np.empty((2 * count - 1, 4), np.int32)
+    sizes[:count], corners[:count] = leaves.sizes, leaves.corners
     size_weight, fill_weight = (weights.get(term, 0) / leaves.labels.size for term in ("size", "fill"))
-    children = _group(neighbors, starts, np.hstack(parts), sizes, corners, size_weight, fill_weight)
+    children = _group(leaves.pairs, np.concatenate(parts, axis=1), sizes, corners, size_weight, fill_weight)
     return Tree(leaves, children, sizes, corners)
 
 
@@ -94,9 +92,23 @@ def _leaf_rows(
 
 
 @kernel
+def _adjacency(pairs: NDArray[np.int32], count: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """Leaf `i` touches `neighbors[starts[i]:starts[i + 1]]`."""
+    neighbors, starts = np.empty(pairs.size, np.uint32), np.zeros(count + 1, np.int64)
+    for end in pairs.flat:
+        starts[end] += 1
+    for leaf in range(count):
+        starts[leaf + 1] += starts[leaf]
+    for row in range(len(pairs)):
+        for side in range(2):
+            starts[pairs[row, side]] -= 1
+            neighbors[starts[pairs[row, side]]] = pairs[row, 1 - side]
+    return neighbors, starts
+
+
+@kernel
 def _group(
-    neighbors: NDArray[np.uint32],
-    starts: NDArray[np.int64],
+    pairs: NDArray[np.int32],
     histograms: NDArray[np.float32],
     sizes: NDArray[np.int64],
     corners: NDArray[np.int32],
@@ -105,10 +117,11 @@ def _group(
 ) -> NDArray[np.int64]:
     """The children of each merge. Fills in `sizes` and `corners` beyond the leaves.
 
-    Leaf `i` touches `neighbors[starts[i]:starts[i + 1]]`. A pair belongs to its newer node, and the queue
-    holds only each node's best pair. Lists of neighbours are never updated: `owners` says what each became.
+    A pair belongs to its newer node, and the queue holds only each node's best pair. Lists of neighbours are
+    never updated: `owners` says what each became.
     """
     leaves, total = len(histograms), len(sizes)
+    neighbors, starts = _adjacency(pairs, leaves)
     children = np.empty((leaves - 1, 2), np.int64)
     owners, seen_by = np.empty(total, np.uint32), np.empty(total, np.int64)
     rows = np.empty(total, np.int64)  # A merged region takes over the histogram row of one of its children.

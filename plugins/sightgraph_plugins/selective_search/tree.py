@@ -68,12 +68,6 @@ class Tree:
         _climb_until_equal(nodes, self.parents())
         return nodes[:, 0]
 
-    def totals(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """From a row of values for each node, the sum over each node and all those below it."""
-        totals = np.array(values, np.float64, order="C")
-        _add_upwards(totals, self.parents())
-        return totals
-
 
 def largest_shape(forest: Sequence[Tree]) -> tuple[int, ...]:
     return max(tree.shape for tree in forest)
@@ -101,10 +95,3 @@ def _climb_until_equal(pairs: NDArray[np.int64], parents: NDArray[np.int64]) -> 
         while a != b:
             a, b = parents[min(a, b)], max(a, b)  # The older node cannot be an ancestor of the newer.
         pairs[i, 0] = pairs[i, 1] = a
-
-
-@kernel
-def _add_upwards(values: NDArray[np.float64], parents: NDArray[np.int64]) -> None:
-    for node in range(len(parents) - 1):
-        for column in range(values.shape[1]):
-            values[parents[node], column] += values[node, column]
