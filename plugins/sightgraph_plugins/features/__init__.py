@@ -3,3 +3,6 @@
 from .histograms import Histograms, TextureBins, color_histograms, texture_bins, texture_histograms
 
 __all__ = ["Histograms", "TextureBins", "color_histograms", "texture_bins", "texture_histograms"]
+from .gist import *  # noqa: F403
+from .hog import *  # noqa: F403
+from .sift import *  # noqa: F403
