@@ -109,7 +109,7 @@ class Graph:
         ----------
         inputs, named : inputs by name, `NODE.PARAMETER` overrides, and `NODE` results. An input takes a
             value, a path (of a file, a folder or a glob), or a list or a mapping of those as a collection.
-        only : the outputs to make. The default is all.
+        only : the outputs, or the nodes' results, to make. The default is all.
         output : a folder. Results are then written there, and paths take their place.
         table : a CSV file with a row for each item and a column for each input.
         progress : called with a `Progress` about ten times a second, on the calling thread.
@@ -125,9 +125,11 @@ class Graph:
             arguments |= columns
             notes += remarks
         given = {key: value for key, value in arguments.items() if self._is_supply(key, value)}
-        variant = self._variant(frozenset(given), {k: v for k, v in arguments.items() if k not in given})
+        names = [only] if isinstance(only, str) else list(dict.fromkeys(only or ()))
+        saved = tuple(name for name in names if name in self._document.nodes and name not in self._document.outputs)
+        variant = self._variant(frozenset(given), {k: v for k, v in arguments.items() if k not in given}, saved)
         graph = variant.graph
-        wanted = _wanted(graph, [only] if isinstance(only, str) else list(dict.fromkeys(only or ())))
+        wanted = _wanted(graph, names)
         folder = None if output is None else Path(output).expanduser()
         avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
         if cache := self._resources.cache:
@@ -173,13 +175,14 @@ class Graph:
             return False
         return argument.type.is_data or isinstance(value, Column | Many)
 
-    def _variant(self, provided: frozenset[str], overrides: Mapping[str, Any]) -> _Variant:
-        key = (provided, repr(overrides), os.getcwd()) if _is_simple(dict(overrides)) else None
+    def _variant(self, provided: frozenset[str], overrides: Mapping[str, Any], saved: tuple[str, ...]) -> _Variant:
+        key = (provided, saved, repr(overrides), os.getcwd()) if _is_simple(dict(overrides)) else None
         if variant := self._variants.get(key):
             return variant
         # A string in a call is only ever text: it may have come from the host's own users.
         settings = self._settings | _entries(overrides, references=False)
-        variant = _Variant(check(self._document, self._documents, self._registry, settings, provided))
+        document = self._document.with_outputs(saved)
+        variant = _Variant(check(document, self._documents, self._registry, settings, provided))
         if key:
             recent = list(self._variants.items())[-_VARIANTS_KEPT:]
             self._variants = dict([*recent, (key, variant)])  # Replaced whole, since other threads read it.

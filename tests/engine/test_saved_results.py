@@ -104,3 +104,18 @@ def test_a_plain_npz_is_not_taken_for_a_result(tmp_path):
     np.savez(tmp_path / "a.npz", weights=np.ones(3))
     with pytest.raises(FormatError, match="not a result saved by Sightgraph"):
         read_file(tmp_path / "a.npz", toy.Model)
+
+
+def test_only_saves_a_node_that_is_not_an_output(load, tmp_path):
+    graph = load(GRAPH.replace("{model: $model, score", "{score"))
+    saved = graph.run(train=[flat(2)], only="model", output=tmp_path / "out")["model"]
+    assert graph.run(model=saved, image=flat(1)) == {"score": 6.0}
+
+
+def test_saved_arrays_load_without_a_copy_and_numpy_opens_them_too():
+    data = npz.write_npz(["odd length", np.arange(3, dtype=np.uint8), np.arange(1000.0).reshape(10, 100)])
+    array = npz.read_npz(data)[2]
+    assert (array.flags.aligned, np.shares_memory(array, np.frombuffer(data, np.uint8))) == (True, True)
+    assert np.array_equal(np.load(io.BytesIO(data))["1"], array)
+    with pytest.raises(FormatError, match="damaged"):
+        npz.read_npz(data[:3000] + b"flip" + data[3004:])

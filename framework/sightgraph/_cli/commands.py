@@ -75,7 +75,7 @@ def run(
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV file with a row for each item.")] = None,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where results go.")] = Path("out"),
     only: Annotated[
-        list[str] | None, typer.Option(metavar="OUTPUT", help="Make this output alone. Can repeat.")
+        list[str] | None, typer.Option(metavar="OUTPUT", help="Make this output or node alone. Can repeat.")
     ] = None,
     jobs: Jobs = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds every random node.")] = 0,

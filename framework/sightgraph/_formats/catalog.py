@@ -10,6 +10,7 @@ from typing import Any
 from .._errors import FormatError, listing
 from .._values.arrays import Flow, Homography, Image, Labels, Map, Mask
 from .._values.boxes import Boxes
+from .._values.freeze import thaw
 from .._values.location import Location
 from .._values.porttype import Fit, PortType
 from .._values.segments import Segments
@@ -71,4 +72,4 @@ def read_file(path: str | os.PathLike[str], type: Any) -> Any:
     """Read a file as a graph would: `read_file("cat.jpg", Image)`, `read_file("cat.xml", Boxes)`."""
     format = reader_for(os.fspath(path), formats_of(PortType.of(type)))
     assert format.read
-    return format.read(Path(path).read_bytes())
+    return thaw(format.read(Path(path).read_bytes()))

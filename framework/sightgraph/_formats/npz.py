@@ -6,6 +6,8 @@ and the arrays `0`, `1`, ... that the outline refers to.
 
 import io
 import json
+import math
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -19,6 +21,11 @@ from .jsons import shaped_as
 
 VERSION = 1
 
+# Each member is padded to start on a boundary, so that an index of gigabytes can be used where it lies.
+_ALIGNMENT, _PADDING_ID, _ZIP64_SIZES = 64, 0xD935, 20
+_PADDING = struct.Struct("<HH")
+_ENTRY = struct.Struct("<26xHH")  # A member's header ends with the lengths of its name and its extra fields.
+
 
 def write_npz(value: Any) -> bytes:
     outline, arrays = flatten(value)
@@ -28,7 +35,10 @@ def write_npz(value: Any) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, array in members.items():
             # A bare ZipInfo has a fixed date, so that equal values give equal bytes.
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            before = buffer.tell() + _ENTRY.size + len(entry.filename) + _PADDING.size + _ZIP64_SIZES
+            entry.extra = _PADDING.pack(_PADDING_ID, -before % _ALIGNMENT) + bytes(-before % _ALIGNMENT)
+            with archive.open(entry, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
     return buffer.getvalue()
 
@@ -36,20 +46,31 @@ def write_npz(value: Any) -> bytes:
 def read_npz(data: bytes, expected: Iterable[object] = ()) -> Any:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, shaped_as("a result saved by Sightgraph"):
-
-            def member(name: object) -> Any:
-                with archive.open(f"{name}.npy") as file:
-                    return np.lib.format.read_array(file, allow_pickle=False)
-
             if "outline.npy" not in archive.namelist():
                 raise FormatError("it is an .npz file, but not a result saved by Sightgraph")
-            header = json.loads(member("outline").item())
+            header = json.loads(_member(archive, data, "outline").item())
             if header["sightgraph"] > VERSION:
                 raise FormatError(
                     f"it has format version {header['sightgraph']}, but this release reads up to {VERSION}: "
                     "upgrade Sightgraph"
                 )
-            arrays = [member(index) for index in range(len(archive.namelist()) - 1)]
+            arrays = [_member(archive, data, index) for index in range(len(archive.namelist()) - 1)]
             return unflatten(header["value"], arrays, expected)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RecursionError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RecursionError, struct.error, NotImplementedError) as error:
         raise FormatError(f"it is damaged, or not an .npz file: {error}") from error
+
+
+def _member(archive: zipfile.ZipFile, data: bytes, name: object) -> Any:
+    entry = archive.getinfo(f"{name}.npy")
+    with archive.open(entry) as file:
+        if entry.compress_type == zipfile.ZIP_STORED and np.lib.format.read_magic(file) == (1, 0):
+            shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
+            start = entry.header_offset + _ENTRY.size + sum(_ENTRY.unpack_from(data, entry.header_offset))
+            stored = memoryview(data)[start : start + entry.file_size]
+            if zlib.crc32(stored) != entry.CRC:
+                raise zipfile.BadZipFile(f"the checksum of {entry.filename} is wrong")
+            if not (by_columns or dtype.hasobject):
+                array = np.frombuffer(stored, dtype, math.prod(shape), file.tell()).reshape(shape)
+                return np.require(array, requirements="A")
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from .._errors import Fault, GraphError, Position, suggestion
 from .reader import read_file
-from .tree import Fields, Tree, is_null, kind_of, refuse, text_of
+from .tree import Fields, Scalar, Tree, is_null, kind_of, refuse, text_of
 
 MAX_NESTING = 32
 
@@ -49,6 +49,14 @@ class Document:
     outputs: dict[str, Declaration] = field(default_factory=dict)
     settings: dict[str, Entry] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
+
+    def with_outputs(self, nodes: Collection[str]) -> "Document":
+        """The same graph, with these nodes' results as outputs too."""
+        outputs = dict(self.outputs)
+        for name in nodes:
+            position = self.nodes[name].position
+            outputs[name] = Declaration(position, {"from": Entry(position, Scalar(position, f"${name}"))})
+        return replace(self, outputs=outputs)
 
 
 def entries(fields: Fields) -> dict[str, Entry]:
