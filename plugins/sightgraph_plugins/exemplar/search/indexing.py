@@ -1,0 +1,130 @@
+"""The index: all that a search needs to know about a collection."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sightgraph import Image, Many, node
+from sightgraph_plugins.features.hog import FeatureKind, Pyramid
+from sightgraph_plugins.image import resize
+
+from .background import Background, estimate_background
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One photo's part of an index. `size` is the original's height and width."""
+
+    size: tuple[int, int]
+    pyramid: Pyramid
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
+class Index:
+    """A collection's features, statistics and small copies. Photos are numbered in the order of `keys`.
+
+    Attributes
+    ----------
+    sizes : N×2 int32
+        The height and width of each original.
+    levels : L×4 int64
+        For each level of each pyramid: its photo, its first row in `cells`, its rows and its columns.
+    cells : M×channels uint8
+        All pyramids, one after another.
+    jpegs, jpeg_starts
+        All small copies, one after another, and their N + 1 bounds.
+    """
+
+    keys: tuple[str, ...]
+    sizes: NDArray[np.int32]
+    kind: FeatureKind
+    levels: NDArray[np.int64]
+    cells: NDArray[np.uint8]
+    background: Background
+    jpegs: NDArray[np.uint8]
+    jpeg_starts: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def photo(self, which: int | str) -> Image:
+        """The small copy of the photo with this number or key."""
+        number = self.keys.index(which) if isinstance(which, str) else which
+        start, end = self.jpeg_starts[number : number + 2]
+        return np.asarray(cv2.imdecode(self.jpegs[start:end], cv2.IMREAD_COLOR_RGB), np.uint8)
+
+    def level(self, number: int) -> NDArray[np.float32]:
+        """The features of one row of `levels`, as rows×columns×channels."""
+        return _decoded(self.kind, self.cells, self.levels[number])
+
+    def require(self, kind: FeatureKind, owner: str) -> None:
+        """Refuse features that cannot be compared with these."""
+        if kind != self.kind:
+            raise ValueError(
+                f"the index holds `{self.kind.name}` features with {self.kind.cell}-pixel cells, but {owner} has "
+                f"`{kind.name}` with {kind.cell}-pixel cells: use the same features for both"
+            )
+
+
+@node
+def index_entry(
+    image: Image, pyramid: Pyramid, *, longest: Annotated[int, Field(ge=1, le=8192)] = 200
+) -> Entry:
+    """A photo's size, its features and a JPEG copy.
+
+    Parameters
+    ----------
+    longest
+        The most pixels along either side of the copy. Pictures of matches are drawn from it.
+    """
+    copy = cv2.cvtColor(resize(image, longest=longest), cv2.COLOR_RGB2BGR)
+    _, jpeg = cv2.imencode(".jpg", copy, [cv2.IMWRITE_JPEG_QUALITY, 80])
+    return Entry((image.shape[0], image.shape[1]), pyramid, jpeg.tobytes())
+
+
+@node
+def build_index(entries: Many[Entry], *, sample: Annotated[int, Field(ge=1)] = 400_000) -> Index:
+    """The entries as one value that can be saved and supplied, with the statistics of their features.
+
+    Parameters
+    ----------
+    sample
+        About how many cells the statistics are taken from.
+    """
+    if not entries:
+        raise ValueError("the collection is empty: there are no photos to search")
+    cells, jpegs = bytearray(), bytearray()  # These grow in place, where a concatenation would double the memory.
+    sizes, rows, jpeg_starts, start = [], [], [0], 0
+    for number, entry in enumerate(entries.values()):
+        kind = entry.pyramid.kind
+        sizes.append(entry.size)
+        for height, width in entry.pyramid.shapes.tolist():
+            rows.append((number, start, height, width))
+            start += height * width
+        cells += entry.pyramid.cells.tobytes()
+        jpegs += entry.jpeg
+        jpeg_starts.append(len(jpegs))
+    levels, stored = np.array(rows, np.int64), np.frombuffer(cells, np.uint8).reshape(start, kind.channels)
+    # Multiples of the golden ratio spread evenly, and never fall in step with the levels of a pyramid.
+    chosen = levels[np.arange(len(levels)) * 0.6180339887 % 1 < sample / start]
+    background = estimate_background(_decoded(kind, stored, level) for level in chosen)
+    return Index(
+        tuple(entries),
+        np.array(sizes, np.int32),
+        kind,
+        levels,
+        stored,
+        background,
+        np.frombuffer(jpegs, np.uint8),
+        np.array(jpeg_starts, np.int64),
+    )
+
+
+def _decoded(kind: FeatureKind, cells: NDArray[np.uint8], level: NDArray[np.int64]) -> NDArray[np.float32]:
+    _, start, rows, columns = level
+    return kind.decode(cells[start : start + rows * columns]).reshape(rows, columns, -1)
