@@ -6,3 +6,4 @@ __all__ = ["Histograms", "TextureBins", "color_histograms", "texture_bins", "tex
 from .gist import *  # noqa: F403
 from .hog import *  # noqa: F403
 from .sift import *  # noqa: F403
+from .words import *  # noqa: F403
