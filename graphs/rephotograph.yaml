@@ -1,0 +1,22 @@
+description: Find the modern view of an old photo or a painting, align the two by a homography, and blend them.
+extends: exemplar-search
+set: {flips: false, entries.longest: 800}
+nodes:
+  # Each of the search's matches is aligned with the query.
+  part: {use: exemplar.framed_part, query: $query, frame: $frame}
+  part_features: {use: $features, image: $part}
+  photos: {use: exemplar.shortlisted_photos, matches: $ranked, index: $index}
+  photo_features: {use: $features, image: $photos}
+  coarse: {use: exemplar.coarse_alignment, query: $part_features, photo: $photo_features}
+  refined: {use: exemplar.refine_alignment, query: $part, photo: $photos, start: $coarse}
+  checked: {use: exemplar.check_alignment, query: $part, photo: $photos, homography: $refined}
+
+  # The best supported one wins.
+  verified: {use: exemplar.rank_alignments, alignments: $checked, matches: $ranked, frame: $frame, index: $index}
+  blend: {use: exemplar.draw_overlay, query: $query, placement: $verified.best}
+  sheet: {use: exemplar.draw_then_and_now, query: $query, placement: $verified.best}
+outputs:
+  matches: {from: $verified.matches, doc: Best aligned first. `trusted` is false for a doubtful alignment.}
+  homography: {from: $verified.homography, doc: From the query's pixels to the first match's.}
+  overlay: {from: $blend, doc: The query blended into the first match.}
+  picture: {from: $sheet, format: jpeg, doc: The aligned query beside the first match.}
