@@ -1,7 +1,10 @@
 description: Search photos with a line drawing. It takes the same index as exemplar-search.
 extends: exemplar-search
+set: {overhang: 0.1, whitened.ridge: 0.4}
 nodes:
   strokes: {use: exemplar.clean_sketch, image: $query}
-  frame: {use: exemplar.frame_query, image: $strokes, index: $index, box: $box, trim: true, cells: 80, margin: 0.05}
-set:
-  exemplar.signed: false
+  frame: {use: exemplar.frame_query, image: $strokes, index: $index, box: $box, trim: true, cells: 140, fewest: 140}
+  drawn: {use: exemplar.collect_views, pyramids: $view_features}
+  exemplar: {use: exemplar.fill_blanks, exemplar: $drawn, index: $index}
+  heat: {use: exemplar.uniqueness_map, template: $template, exemplar: $drawn, frame: $frame}
+  glyphs: {use: exemplar.draw_weights, template: $template, exemplar: $drawn, frame: $frame}

@@ -1,15 +1,17 @@
 """Searching a collection with one example: the index, the Exemplar-SVM and the scanner."""
 
-from .background import Background, estimate_background
-from .framing import Exemplar, Frame, clean_sketch, collect_views, frame_query, jitter_views
+from .background import Background, Covariance, estimate_background
+from .framing import Exemplar, Frame, clean_sketch, collect_views, fill_blanks, frame_query, jitter_views
 from .indexing import Entry, Index, build_index, index_entry
 from .pictures import draw_matches, draw_weights, uniqueness_map
+from .rescoring import rescore_hits
 from .scanning import Hits, rank_hits, scan_index, scan_levels, window_features
 from .templates import Template, plain_template, whitened_template
 from .training import train_svm
 
 __all__ = [
     "Background",
+    "Covariance",
     "Entry",
     "Exemplar",
     "Frame",
@@ -22,11 +24,13 @@ __all__ = [
     "draw_matches",
     "draw_weights",
     "estimate_background",
+    "fill_blanks",
     "frame_query",
     "index_entry",
     "jitter_views",
     "plain_template",
     "rank_hits",
+    "rescore_hits",
     "scan_index",
     "scan_levels",
     "train_svm",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_LARGEST_TILE = 20
+_LARGEST_TILE = 18
 _MOST_BYTES = 64e6  # Features with hundreds of channels get smaller tiles, and so a shorter reach.
 _TILES_AT_ONCE = 128
 
@@ -19,30 +19,38 @@ class Background:
     Attributes
     ----------
     mean : C float32
-    spectrum : P×(P/2 + 1)×C×C complex64
-        The covariance's Fourier transform over the offsets, with period P.
+    lags : (2R + 1)×(2R + 1)×C×C float32
+        `lags[R + dy, R + dx]` is the mean of (x[p + d] − mean)(x[p] − mean)ᵀ. Beyond R it is 0.
     """
 
     mean: NDArray[np.float32]
-    spectrum: NDArray[np.complex64]
+    lags: NDArray[np.float32]
+
+    @property
+    def variance(self) -> float:
+        """The average variance of a channel."""
+        reach = len(self.lags) // 2
+        return float(self.lags[reach, reach].diagonal().mean())
 
     def select(self, channels: NDArray[np.intp]) -> "Background":
         """The same for some of the channels."""
-        if np.array_equal(channels, np.arange(len(self.mean))):
-            return self
-        return Background(self.mean[channels], self.spectrum.take(channels, axis=2).take(channels, axis=3))
+        return Background(self.mean[channels], self.lags.take(channels, axis=2).take(channels, axis=3))
+
+
+class Covariance:
+    """Σ for windows of one shape. It is block Toeplitz, so a product is a convolution, and Σ is never written out."""
+
+    def __init__(self, background: Background, rows: int, columns: int) -> None:
+        reach = len(background.lags) // 2
+        offsets = np.arange(-reach, reach + 1)
+        self._period = rows + reach, columns + reach
+        self._spectrum = _transform(background.lags, offsets, self._period)
 
     def times(self, window: NDArray[Any]) -> NDArray[np.float32]:
-        """Σ·window, for a window of any rows×columns×C. Σ is block Toeplitz, so this is a convolution."""
-        period, (rows, columns) = len(self.spectrum), window.shape[:2]
-        places = np.ix_(np.arange(rows) % period, np.arange(columns) % period)
-        torus = np.zeros((period, period, len(self.mean)), np.float32)
-        if max(rows, columns) <= period:
-            torus[:rows, :columns] = window
-        else:
-            np.add.at(torus, places, window)
-        waves = self.spectrum @ np.fft.rfft2(torus, axes=(0, 1))[..., None]
-        return np.asarray(np.fft.irfft2(waves[..., 0], (period, period), axes=(0, 1))[places], np.float32)
+        """Σ·window, for a window of rows×columns×C."""
+        waves = self._spectrum @ np.fft.rfft2(window.astype(np.float32), self._period, axes=(0, 1))[..., None]
+        product = np.fft.irfft2(waves[..., 0], self._period, axes=(0, 1))
+        return np.asarray(product[: window.shape[0], : window.shape[1]], np.float32)
 
     def solve(self, window: NDArray[Any], ridge: float, tolerance: float = 0.01) -> NDArray[np.float32]:
         """(Σ + ridge·I)⁻¹·window by conjugate gradients, until the residual is `tolerance` of the window."""
@@ -63,31 +71,37 @@ class Background:
 
 
 def estimate_background(levels: Iterable[NDArray[np.float32]]) -> Background:
-    """The statistics of rows×columns×C grids, by Welch's method: the mean periodogram of their tiles.
+    """The statistics of rows×columns×C grids, by Welch's method: from the mean periodogram of their tiles.
 
     Unlike an average for each offset, this is positive semi-definite however few the grids are. The price is that
     the covariance tapers to 0 at the size of a tile.
     """
     grids = list(levels)
     channels, cells = grids[0].shape[2], sum(grid.shape[0] * grid.shape[1] for grid in grids)
-    mean = (sum(grid.sum(axis=(0, 1), dtype=float) for grid in grids) / np.float64(cells)).astype(np.float32)
-    side = int(np.clip(np.sqrt(_MOST_BYTES / 10) / channels, 2, _LARGEST_TILE))
-    period = 2 * round(0.8 * side)
+    mean = (np.sum([grid.sum(axis=(0, 1), dtype=float) for grid in grids], axis=0) / cells).astype(np.float32)
+    side = int(np.clip(np.sqrt(_MOST_BYTES / 16) / channels, 2, _LARGEST_TILE))
+    period = 2 * side - 1
     tiles = [
         tile
         for grid in grids
         for band in np.array_split(grid, -(-grid.shape[0] // side))
         for tile in np.array_split(band, -(-grid.shape[1] // side), axis=1)
     ]
-    spectrum = np.zeros((period, period // 2 + 1, channels, channels), np.complex64)
+    spectrum = np.zeros((period, side, channels, channels), np.complex64)
     for start in range(0, len(tiles), _TILES_AT_ONCE):
         some = tiles[start : start + _TILES_AT_ONCE]
         stack = np.zeros((side, side, len(some), channels), np.float32)
         for number, tile in enumerate(some):
             stack[: tile.shape[0], : tile.shape[1], number] = tile - mean
-        # At this size, the transform is several times faster as two matrix products than as FFTs.
-        basis = np.fft.fft(np.eye(period, side), axis=0).astype(np.complex64)
-        across = basis[: period // 2 + 1] @ stack.reshape(side, side, -1)
-        waves = (basis @ across.reshape(side, -1)).reshape(period, -1, len(some), channels)
+        waves = _transform(stack, np.arange(side), (period, period))
         spectrum += waves.swapaxes(2, 3) @ waves.conj()
-    return Background(mean, spectrum / np.float32(cells))
+    lags = np.fft.fftshift(np.fft.irfft2(spectrum, (period, period), axes=(0, 1)), axes=(0, 1))
+    return Background(mean, np.ascontiguousarray(lags / cells, np.float32))
+
+
+def _transform(values: NDArray[np.float32], places: NDArray[Any], period: tuple[int, int]) -> NDArray[np.complex64]:
+    """`rfft2` over the first two axes, whose entries lie at `places`. At these sizes two products beat an FFT."""
+    down, across = (np.exp(-2j * np.pi / n * np.outer(np.arange(n), places)).astype(np.complex64) for n in period)
+    half = across[: period[1] // 2 + 1] @ values.reshape(len(places), len(places), -1)
+    waves: NDArray[np.complex64] = down @ half.reshape(len(places), -1)
+    return waves.reshape(period[0], -1, *values.shape[2:])

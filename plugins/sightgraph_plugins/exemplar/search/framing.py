@@ -1,6 +1,6 @@
 """From a query to its positive examples: a frame of whole cells, and jittered views of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import cv2
@@ -99,7 +99,8 @@ def frame_query(
     index: Index,
     *,
     box: list[float] | None = None,
-    cells: Annotated[int, Field(ge=4, le=1024)] = 150,
+    cells: Annotated[int, Field(ge=4, le=1024)] = 400,
+    fewest: Annotated[int, Field(ge=4, le=1024)] = 120,
     trim: bool = False,
     margin: Annotated[float, Field(ge=-0.4, le=1)] = 0.0,
 ) -> Frame:
@@ -110,7 +111,10 @@ def frame_query(
     box
         x0, y0, x1, y1 in the query's pixels. The default is the whole query.
     cells
-        About how many cells the grid has. More of them see finer detail, and forgive less.
+        About how many cells a grid over the whole query has. More of them see finer detail, but forgive less and
+        need a larger match.
+    fewest
+        A box gets its share of `cells`, but at least this many.
     trim
         Shrink the box to the dark strokes in it. This is for cleaned sketches.
     margin
@@ -126,7 +130,8 @@ def frame_query(
         x1, y1 = x0 + strokes[2], y0 + strokes[3]
     centre, extent = np.array([x0 + x1, y0 + y1]) / 2, np.array([x1 - x0, y1 - y0]) * (1 + 2 * margin)
     extent = np.maximum(extent, extent.max() / 8)
-    grid = np.maximum(1, np.rint(extent * np.sqrt(cells / extent.prod()))).astype(int)
+    wanted = max(cells * min(1, extent.prod() / (width * height)), min(fewest, cells))
+    grid = np.maximum(1, np.rint(extent * np.sqrt(wanted / extent.prod()))).astype(int)
     corners = np.array([centre - extent / 2, centre + extent / 2])
 
     around = extent / grid * (_MARGIN + 1) + extent / 8
@@ -191,6 +196,21 @@ def collect_views(pyramids: Many[Pyramid], *, signed: bool = True) -> Exemplar:
     channels = np.arange(kind.channels) if signed or not kind.unsigned else np.array(kind.unsigned)
     views = np.stack([member.level(0)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] for member in members])
     return Exemplar(kind, channels, views.take(channels, axis=3))
+
+
+@node
+def fill_blanks(exemplar: Exemplar, index: Index, *, amount: Annotated[float, Field(ge=0, le=1)] = 0.8) -> Exemplar:
+    """Moves empty cells towards the average cell. Bare paper means "anything here", and not "clear sky here".
+
+    Parameters
+    ----------
+    amount
+        0 changes nothing, and at 1 an empty cell asks for nothing at all.
+    """
+    index.require(exemplar.kind, "the query")
+    mean = index.background.mean[exemplar.channels]
+    fullness = np.abs(exemplar.views).sum(axis=3, keepdims=True) / max(np.abs(mean).sum(), np.float32(1e-9))
+    return replace(exemplar, views=exemplar.views + np.float32(amount) * (1 - fullness).clip(0) * mean)
 
 
 def _inside(box: list[float], width: int, height: int) -> list[int]:

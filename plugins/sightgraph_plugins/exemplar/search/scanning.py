@@ -14,6 +14,8 @@ from .templates import Template
 
 _LEVELS_AT_ONCE = 256
 
+Overhang = Annotated[float, Field(ge=0, le=0.5)]
+
 
 @dataclass(frozen=True)
 class Hits:
@@ -60,9 +62,10 @@ def scan_index(
     shortlist: Hits | None = None,
     *,
     flips: bool = True,
-    overhang: Annotated[float, Field(ge=0, le=0.5)] = 0.2,
+    overhang: Overhang = 0.2,
     coverage: Annotated[float, Field(ge=0, le=1)] = 0.0,
     keep: Annotated[int, Field(ge=1)] = 1000,
+    count: Annotated[int, Field(ge=1)] = 1,
 ) -> Hits:
     """The best window at each size of each photo.
 
@@ -74,8 +77,9 @@ def scan_index(
         How far a window may hang over each edge of a photo, as a share of its size.
     coverage
         The least share of a photo that a window must cover.
-    keep
-        With a `shortlist` from an earlier scan, only this many of its best photos are scanned.
+    keep, count
+        With a `shortlist` from an earlier scan, only its best photos are scanned: `keep` of them, or
+        the `count` of matches that is wanted if that is more.
     """
     index.require(template.kind, "the template")
     photos, _, rows, columns = index.levels.T
@@ -83,7 +87,7 @@ def scan_index(
     wanted = np.minimum(height / rows, 1) * np.minimum(width / columns, 1) >= coverage
     wanted |= np.diff(photos, append=-1) != 0  # The coarsest level always counts, so that every photo has a score.
     if shortlist is not None:
-        wanted &= np.isin(photos, shortlist.best_of_each_photo(index)[:keep].photos(index))
+        wanted &= np.isin(photos, shortlist.best_of_each_photo(index)[: max(keep, count)].photos(index))
     return scan_levels([template], index, np.flatnonzero(wanted), work, flips=flips, overhang=overhang)[0]
 
 
@@ -141,7 +145,7 @@ def scan_levels(
 def window_features(template: Template, index: Index, hits: Hits) -> NDArray[np.float32]:
     """The windows as the template sees them: its channels, less its mean, and mirrored where a hit is flipped."""
     channels, zero = _reading(template)
-    features = np.empty((len(hits), *template.weights.shape), np.float32)
+    features = np.empty((len(hits), *hits.shape, len(channels)), np.float32)
     _cut_windows(index.cells, index.levels[hits.windows[:, 0]], hits.windows[:, 1:3].copy(), channels, zero, features)
     features *= np.float32(index.kind.step)
     if (flipped := hits.windows[:, 3] == 1).any():

@@ -10,6 +10,7 @@ from pydantic import Field
 from sightgraph import node
 from sightgraph_plugins.features.hog import FeatureKind
 
+from .background import Covariance
 from .framing import Exemplar
 from .indexing import Index
 
@@ -66,9 +67,8 @@ def whitened_template(
     source = negatives or index
     index.require(source.kind, "the set of negatives")
     background = source.background.select(exemplar.channels)
-    variance = np.einsum("yxcc->yxc", background.spectrum).real
-    variance = (2 * variance.sum() - variance[:, [0, -1]].sum()) / (len(variance) ** 2 * len(exemplar.channels))
-    damping = ridge * max(float(variance), exemplar.kind.step**2)
-    weights = background.solve(exemplar.views.mean(axis=0) - background.mean, damping)
-    spread = np.sqrt(np.vdot(weights, background.times(weights) + np.float32(1e-3 * damping) * weights))
+    covariance = Covariance(background, *template.weights.shape[:2])
+    damping = ridge * max(background.variance, exemplar.kind.step**2)
+    weights = covariance.solve(exemplar.views.mean(axis=0) - background.mean, damping)
+    spread = np.sqrt(np.vdot(weights, covariance.times(weights) + np.float32(1e-3 * damping) * weights))
     return replace(template, mean=background.mean, weights=weights / max(spread, np.float32(1e-9)))

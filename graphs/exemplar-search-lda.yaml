@@ -1,0 +1,5 @@
+description: exemplar-search by the whitened closed form alone, with no mining.
+extends: exemplar-search
+nodes:
+  template: {use: exemplar.whitened_template, exemplar: $exemplar, index: $index, negatives: $negative_index}
+  hits: {use: exemplar.scan_index, template: $template, index: $index, flips: $flips, overhang: $overhang}
