@@ -107,7 +107,7 @@ def _pool(maps: NDArray[Any], weights: NDArray[np.float32]) -> NDArray[np.float3
 def _cell_weights(count: int, grid: int) -> NDArray[Any]:
     """The grid × count matrix that averages a row of values over equal cells."""
     edges = np.linspace(0, count, grid + 1)
-    return np.diff((edges[:, None] - np.arange(count)).clip(0, 1), axis=0) * grid / count
+    return np.asarray(np.diff((edges[:, None] - np.arange(count)).clip(0, 1), axis=0) * grid / count)
 
 
 @lru_cache(maxsize=8)

@@ -1,5 +1,6 @@
 """Visual words: a vocabulary of SIFT descriptors, each descriptor's word, and their counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -113,7 +114,7 @@ def assign_words(sift: DenseSift, vocabulary: Vocabulary) -> Words:
 
 
 @node
-def bag_of_words(words: Words, *, grids: tuple[Annotated[int, Field(ge=1, le=16)], ...] = (1,)) -> NDArray[np.float32]:
+def bag_of_words(words: Words, *, grids: Sequence[Annotated[int, Field(ge=1, le=16)]] = (1,)) -> NDArray[np.float32]:
     """How often each word occurs, as a vector that sums to 1.
 
     Parameters
