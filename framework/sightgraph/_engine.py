@@ -69,7 +69,7 @@ class Engine:
         elif isinstance(graph, str) and not is_path(graph) and not os.path.isfile(graph):
             document = documents.read(documents.find(graph, None))
         else:
-            document = documents.read(Path(graph).expanduser())
+            document = documents.read(Path(os.path.expanduser(graph)))
         return Graph(document, documents, self._resources, overrides or {})
 
     def register(self, function: Function, name: str | None = None) -> Function:

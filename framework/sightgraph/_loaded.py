@@ -130,7 +130,7 @@ class Graph:
         variant = self._variant(frozenset(given), {k: v for k, v in arguments.items() if k not in given}, saved)
         graph = variant.graph
         wanted = _wanted(graph, names)
-        folder = None if output is None else Path(output).expanduser()
+        folder = None if output is None else Path(os.path.expanduser(output))
         avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
         if cache := self._resources.cache:
             avoided.append(os.path.realpath(cache.folder))

@@ -18,7 +18,7 @@ from ._execution.performer import Performer
 from ._execution.remote import RemotePerformer
 from ._execution.scheduler import Scheduler
 from ._execution.tasks import Task, Tasks
-from ._graph.model import ITEM
+from ._graph.model import ITEM, Call, Sweep
 from ._inputs.binding import Bindings
 from ._output.folder import OutputFolder
 from ._output.record import Recorder
@@ -26,6 +26,7 @@ from ._plan.stages import At, Deliver, Plan, Stage
 from ._plugins import hooks
 from ._resources import Resources
 from ._values.many import Many
+from ._values.paths import files_below, paths_in
 
 _TICK = 0.1
 _PATIENCE = 0.5
@@ -109,14 +110,17 @@ class Run:
         # Two threads for each slot of a cluster, so that its next job is waiting when one ends.
         workers = 2 * executor.slots() if executor else resources.cores.count
         summary.workers = workers // 2 if executor else workers
-        scheduler = Scheduler(self._plan, self._tasks, workers, Cores(workers) if executor else resources.cores)
+        cores = Cores(workers) if executor else resources.cores
+        if cores.is_held_here():  # A node runs this graph, and would wait for ever for the core that it holds.
+            cores, workers = Cores(1), 1
+        scheduler = Scheduler(self._plan, self._tasks, workers, cores)
         memory = None
         if resources.cache:
             keys = Keys(self._plan, self._bindings, summary.seed, resources.packages, lambda: scheduler.stopped)
             memory = Memory(resources.cache, keys, self._plan, summary.notes)
         folder = None
         if summary.output is not None:
-            folder = OutputFolder(summary.output, self._bindings.files)
+            folder = OutputFolder(summary.output, self._files_read)
             folder.open()
             observers.add(Recorder(folder))
         self._tell = observers.tell
@@ -136,6 +140,20 @@ class Run:
             scheduler.start(performer, remote, recalls=bool(memory))
             yield from self._listen(scheduler, performer)
             summary.status = "finished"
+
+    def _files_read(self) -> Iterator[str]:
+        yield from self._bindings.files()
+        for stage in self._plan.stages:
+            operation = stage.operation
+            values = (
+                operation.fixed
+                if isinstance(operation, Call)
+                else operation.values
+                if isinstance(operation, Sweep)
+                else {}
+            )
+            for path in paths_in(values):
+                yield from files_below(path)
 
     def _listen(self, scheduler: Scheduler, performer: Performer) -> Iterator[Task]:
         summary = self.summary

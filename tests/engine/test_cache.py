@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -301,3 +302,74 @@ def test_info_and_clear_touch_only_entries(command, tmp_path):
     assert "removed" in command("cache", "clear").stdout
     assert ": 0 entries" in command("cache", "info", "--cache", "default-cache").stdout
     assert all(path.exists() for path in mine)
+
+
+def test_what_changes_during_a_run_is_not_cached_under_its_old_key(tmp_path):
+    def look(x: np.ndarray, *, folder: Path) -> str:
+        return f"{x.max()} {(folder / 'link/text').read_text()}"
+
+    text = write(tmp_path / "real/text", "old")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/link").symlink_to(text.parent)
+    engine = Engine(1, cache=tmp_path / "cache")
+    engine.register(look)
+    graph = engine.load(one_node("host.look", folder=str(tmp_path / "folder")))
+
+    def arrays():
+        return [np.full(1, number) for number in range(30)]
+
+    for _ in graph.stream(x=arrays()):
+        text.write_text("new")
+    text.write_text("old")
+    for _ in graph.stream(x=(given := arrays())):
+        given[-1][:] = 0
+    assert list(graph.run(x=arrays())["n"].values()) == [f"{number} old" for number in range(30)]
+    text.write_text("last")
+    assert graph.run(x=np.zeros(1, int))["n"] == "0 last"
+
+
+@dataclass
+class Derived:
+    size: int
+
+    def __post_init__(self):
+        self.double = 2 * self.size
+
+
+def test_attributes_beyond_the_fields_survive_the_cache(cached):
+    def derive(x: int) -> Derived:
+        return Derived(x)
+
+    runs = [cached(one_node("host.derive", "int"), nodes=[derive], x=2) for _ in range(2)]
+    assert [(found["n"].double, calls) for found, calls, _ in runs] == [(4, {"n": 1}), (4, {})]
+
+
+def test_attributes_of_a_hosts_classes_and_functions_are_in_the_key(cached):
+    class Settings:
+        _factor = 1
+
+    def scale(x: int) -> int:
+        return x * Settings._factor * scale.factor
+
+    for Settings._factor, scale.factor in [(1, 1), (2, 1), (2, 3)]:
+        assert cached(one_node("host.scale", "int"), nodes=[scale], x=1)[0]["n"] == Settings._factor * scale.factor
+
+
+def test_an_unreadable_optional_input_is_not_taken_for_an_absent_one(cached, tmp_path):
+    def has(image: Image, other: Image | None) -> bool:
+        return other is not None
+
+    nodes = {"n": {"use": "host.has", "image": "$image", "other": "$other"}}
+    graph = {"inputs": {"image": "Image", "other": "Image | None"}, "nodes": nodes, "outputs": {"n": "$n"}}
+    inputs = {"image": photos(tmp_path / "in", a=1, b=2), "other": photos(tmp_path / "other", a=1)}
+    assert dict(cached(graph, inputs, nodes=[has])[0]["n"]) == {"a": True, "b": False}
+    (tmp_path / "other/b.png").symlink_to("gone")
+    assert dict(cached(graph, inputs, nodes=[has])[0]["n"]) == {"a": True}
+
+
+def test_a_module_imported_by_a_call_is_in_the_key(command, lab, tmp_path):
+    edit(lab / "lab/nodes.py", "from far_away import far", "far = __import__('far_away').far")
+    command("run", "g.yaml")
+    edit(lab / "far_away.py", "1", "2")
+    command("run", "g.yaml")
+    assert (tmp_path / "out/after.json").read_text() == "1121\n"

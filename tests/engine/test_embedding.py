@@ -187,3 +187,11 @@ def test_the_example_server_answers_a_photo(tmp_path):
     assert first.json() == second.json()
     assert [0 <= box["box"][0] < box["box"][2] <= 240 for box in first.json()] == [True] * 5
     assert (bad.status_code, "not an image" in bad.text) == (422, True)
+
+
+def test_a_node_can_run_a_graph_on_its_own_engine():
+    engine = Engine(workers=1)
+    engine.register(lambda: 1, "host.one")
+    inner = engine.load({"nodes": {"n": {"use": "host.one"}}, "outputs": {"n": "$n"}})
+    engine.register(lambda: inner.run()["n"] + 1, "host.two")
+    assert engine.load({"nodes": {"n": {"use": "host.two"}}, "outputs": {"n": "$n"}}).run() == {"n": 2}

@@ -91,6 +91,7 @@ def test_a_value_that_does_not_fit_is_never_clipped(save, tmp_path, type, value,
         "\ufeffX0, Y0, X1, Y1, Score\r\n1, 2, 3.5, 4, 0.5\r\n\r\n",
         "x0;y0;x1;y1;score\r1;2;3,5;4;0,5\r;;;;",
         "sep=;\nMy boxes, from May\n\nscore;x0;y0;x1;y1;note;\n5E-1;1;2;3.5;4;a, b;\n",
+        "x0,y0,x1,y1,Confidence\n1,2,3.5,4,0.5",
         'x0\ty0\tx1\ty1\tscore\n"1"\t"2"\t"3.5"\t"4"\t"0.5"',
     ],
 )
@@ -114,6 +115,8 @@ def test_a_table_finds_its_header_and_its_types(tmp_path):
         ("a.csv", "x0,y0,x1,y1\n1,2,3,4,5", "line 2 has 5 cells"),
         ("a.csv", "x0,y0,x1,y1,X0\n1,2,3,4,5", "twice"),
         ("a.csv", "x0,y0,x1,y1\n5,5,1,1", "x0 ≤ x1"),
+        ("a.csv", 'x0,y0,x1,y1,label\n1,2,3,4,"car\n1,2,3,4,bus\n', "line 2 opens a quote"),
+        ("a.csv", "x0;y0;x1;y1\n0;0;1.200;4\n0;0;3,5;4", "line 2: `x1` must be a plain number"),
         ("a.xml", "<annotation>", "not well-formed"),
         ("a.xml", "<html/>", "starts with <html>"),
         ("a.xml", VOC.replace("<xmax>10</xmax>", ""), "object 1 needs a number in <bndbox><xmax>"),
@@ -188,3 +191,9 @@ def test_every_float32_reads_back_exactly():
     for column in (values[np.isfinite(values)], np.float32([0, np.inf, np.nan, 1e-45, 0.1])):
         back = sheets.read_table(sheets.write_table(Table({"x": column})))["x"]
         np.testing.assert_array_equal(back.astype(np.float32), column)
+
+
+@pytest.mark.parametrize("text", ["score\n1,5\n2,5\n3,5", "a,b\n1,2,3\n4,5,6\n7,8,9"])
+def test_a_row_of_numbers_is_never_taken_for_the_header(tmp_path, text):
+    with pytest.raises(FormatError, match="holds only numbers"):
+        read_text(tmp_path, "a.csv", text, Table)

@@ -1,5 +1,7 @@
 """Folders, globs, pairs and tables."""
 
+import os
+
 import pytest
 
 from sightgraph import InputError, RunError
@@ -120,3 +122,27 @@ def test_a_wrong_table_is_explained(load, tmp_path, text, cause):
     photos(tmp_path, a=1)
     with pytest.raises(InputError, match=cause):
         load(TWO).run(table=write(tmp_path / "t.csv", text))
+
+
+def test_odd_names_and_special_files(load, tmp_path, monkeypatch):
+    monkeypatch.chdir(photos(tmp_path / "in", **{"~tmp": 1}))
+    os.mkfifo("pipe.png")
+    graph = load(ONE)
+    assert graph.run(image="~tmp.png")["level"] == graph.run(image=".")["level"]["~tmp"] == 1
+    for wrong, cause in [("", "empty path"), ({1: flat(1), "1": flat(2)}, "same as text")]:
+        with pytest.raises(InputError, match=cause):
+            graph.run(image=wrong)
+
+
+def test_a_generator_may_reuse_its_buffer(load):
+    def frames(buffer):
+        for buffer[:] in (1, 2, 3):
+            yield buffer
+
+    assert list(load(ONE).run(image=frames(flat(0)))["level"].values()) == [1, 2, 3]
+
+
+def test_an_empty_cell_fails_its_row(load, tmp_path):
+    photos(tmp_path, a=1)
+    with pytest.raises(RunError, match="`y` failed at `right`: its cell is empty, on line 3"):
+        load(TWO).run(table=write(tmp_path / "t.csv", "name,left,right\nx,a.png,a.png\ny,a.png,"))

@@ -1,6 +1,7 @@
 """What a node can count on: frozen inputs, checked results, seeds and `Work`."""
 
 import threading
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -152,3 +153,18 @@ def test_the_public_names_are_all_there():
     with open(sightgraph.__file__, encoding="utf-8") as source:
         typed = {line.split()[-1] for line in source if line.startswith("    from .")}
     assert typed == set(sightgraph.__all__)
+
+
+def test_a_default_dict_is_each_consumers_own(engine):
+    engine.register(lambda: defaultdict(int), "host.make")
+    engine.register(lambda counts: [len(counts), counts["new"]], "host.read")
+    nodes = {"made": {"use": "host.make"}, **{name: {"use": "host.read", "counts": "$made"} for name in "ab"}}
+    assert engine.load({"nodes": nodes, "outputs": {"a": "$a", "b": "$b"}}).run() == {"a": [0, 0], "b": [0, 0]}
+
+
+def test_a_float_too_large_for_a_map_is_an_error(engine):
+    def huge() -> Map:
+        return np.full((1, 1), 1e300)
+
+    with pytest.raises(RunError, match="expected Map"):
+        single(engine, huge).run()

@@ -1,10 +1,12 @@
 """The output folder: names, the record, and what a run may and may not touch."""
 
 import json
+import zlib
+from pathlib import Path
 
 import pytest
 
-from sightgraph import InputError, Many, RunError
+from sightgraph import GraphError, InputError, Many, RunError
 from support.files import flat, photos, results, write
 
 INVERT = "inputs: {image: Image}\nnodes: {dark: {use: toy.invert, image: $image}}\noutputs: {dark: $dark}"
@@ -93,7 +95,7 @@ def test_a_shorter_returned_collection_leaves_no_old_members(load, tmp_path):
 
 def test_a_record_cannot_claim_files_outside_its_folder(load, tmp_path):
     outside = write(tmp_path / "precious.txt", "precious")
-    files = {"dark": {"a": ["../precious.txt", str(outside)]}}
+    files = {"dark": {"a": dict.fromkeys(["../precious.txt", str(outside)], (zlib.crc32(b"precious"),))}}
     write(tmp_path / "out/run.json", json.dumps({"versions": {"sightgraph": "0"}, "files": files}))
     with pytest.raises(RunError):
         load(INVERT).run(image={"a": b"broken"}, output=tmp_path / "out")
@@ -106,3 +108,39 @@ def test_two_runs_cannot_share_a_folder_at_once(load, tmp_path):
         with pytest.raises(InputError, match="another run"):
             graph.run(image=flat(1), output=tmp_path / "out")
     assert graph.run(image=flat(1), output=tmp_path / "out")["dark"].exists()
+
+
+def test_a_result_that_the_user_edited_is_neither_replaced_nor_removed(load, tmp_path):
+    written = load(INVERT).run(image={key: flat(1) for key in "abc"}, output=tmp_path / "out")["dark"]
+    for key in "ab":
+        written[key].write_text("mine")
+    written["c"].write_bytes(b"")
+    with pytest.raises(RunError) as caught:
+        load(INVERT).run(image={"a": flat(1), "b": b"broken", "c": flat(1)}, output=tmp_path / "out")
+    assert {f.item: "edited" in f.cause for f in caught.value.failures} == {"a": True, "b": False}
+    assert [written[key].read_bytes()[:4] for key in "abc"] == [b"mine", b"mine", b"\x89PNG"]
+
+
+def test_identical_files_are_taken_over_when_the_record_is_lost(load, tmp_path):
+    load(INVERT).run(image={"a": flat(1)}, output=tmp_path / "out")
+    (tmp_path / "out/run.json").unlink()
+    for level in (1, 2):
+        assert load(INVERT).run(image={"a": flat(level)}, output=tmp_path / "out")["dark"]["a"].exists()
+
+
+def test_path_parameters_are_inputs_too(load, engine, tmp_path, monkeypatch):
+    @engine.register
+    def joined(*, files: list[Path]) -> str:
+        return "".join(file.read_text() for file in files)
+
+    text = "nodes: {v: {use: host.joined, files: [NAME]}}\noutputs: {v: $v}"
+    write(tmp_path / "words.txt", "words")
+    monkeypatch.chdir(write(tmp_path / "elsewhere/words.txt", "other").parent)
+    graph = load(text.replace("NAME", "words.txt"))
+    assert graph.run() == engine.load(graph.to_dict()).run() == {"v": "words"}
+    graph.run(output=tmp_path / "out")
+    with pytest.raises(RunError, match="is an input of this run"):
+        load(text.replace("NAME", "out/v.json")).run(output=tmp_path / "out")
+    with pytest.raises(GraphError, match=r"absent\.txt does not exist"):
+        load(text.replace("NAME", "absent.txt"))
+    assert list(graph.run({"v.files": {"each": [["words.txt"]]}})["v"].values()) == ["other"]

@@ -164,3 +164,10 @@ def test_a_caller_can_give_any_picture(load):
     for wrong, cause in [(GREY * 1.0, "0..1"), (GREY.astype(int), "int64"), (GREY[0], "shape"), (5, "expected Image")]:
         with pytest.raises(InputError, match=cause):
             graph.run(image=wrong)
+
+
+def test_a_cut_out_is_a_mask_and_labels_keep_their_numbers(reread):
+    assert reread(np.array([[[255, 0], [255, 255]]], np.uint8), type=Mask).tolist() == [[False, True]]
+    assert reread(np.array([[[0, 255], [200, 255]]], np.uint8), type=Mask).tolist() == [[False, True]]
+    assert reread(np.array([[[3, 255], [7, 255]]], np.uint8), type=Labels).tolist() == [[3, 7]]
+    assert reread(png(4, 1, 2, 0, b"\0\x1b"), type=Labels).tolist() == [[0, 1, 2, 3]]

@@ -20,6 +20,7 @@ from .._references import nested, referenced
 from .._values.flatten import OpaqueError, digest
 from .packages import Packages
 
+_MACHINERY = ("__", "_abc_", "_member_", "_value2", "_unhashable", "_hashable")  # Of classes, ABCs and enums.
 _CONSTANTS = (bool, int, float, complex, str, bytes, type(None), np.generic, range)
 
 
@@ -67,7 +68,10 @@ class LoadedCode:
             self._note(value.__qualname__)
             if self._is_own(value.__module__):
                 members = vars(value).items()
-                self._pending += [*value.__bases__, *(m for n, m in members if callable(m) or not n.startswith("_"))]
+                self._pending += [
+                    *value.__bases__,
+                    *(m for n, m in members if callable(m) or not n.startswith(_MACHINERY)),
+                ]
             return None
         if (parts := _wrapped(value)) is not None:
             return self._pending.extend(parts)
@@ -80,6 +84,7 @@ class LoadedCode:
             self._note(code)
             self.modules.update(imports)
             self._pending += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+            self._pending += [part for name, part in vars(function).items() if not name.startswith("__")]
             self._pending += referenced(function, lambda module: self._is_own(module.__name__))
         for cell in function.__closure__ or ():  # Even in a library's function: it may be a decorator's wrapper.
             with suppress(ValueError):  # A cell that is not filled yet.

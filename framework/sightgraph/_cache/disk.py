@@ -36,7 +36,7 @@ def default_folder() -> Path:
 
 class DiskCache:
     def __init__(self, folder: Path, limit: int = DEFAULT_SIZE) -> None:
-        self.folder = folder.expanduser().absolute()
+        self.folder = Path(os.path.abspath(os.path.expanduser(folder)))
         self.limit = limit
         self._entries = os.path.join(self.folder, "entries")
         self._usage = os.path.join(self._entries, "usage")

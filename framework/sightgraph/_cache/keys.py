@@ -6,26 +6,26 @@ signature with each leaf at the task's place, or with the whole leaf where a gat
 """
 
 import hashlib
-import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from .._errors import Cancelled
 from .._graph.model import Axis, AxisKind, Call, Field, Gather, Join, Pick, Source, Sweep
 from .._inputs.binding import Bindings
-from .._inputs.supply import Entry, File
+from .._inputs.supply import Entry, File, Unusable
 from .._inputs.values import accept
 from .._plan.stages import At, Edge, Encode, ItemKey, Plan, Stage
 from .._values.flatten import OpaqueError, digest
+from .._values.paths import files_below
 from .._values.plain import plain
 from .code import LoadedCode
-from .packages import Packages
+from .packages import Packages, last_touch
 
-_ABSENT = b"absent"
+_ABSENT, _UNREADABLE = b"absent", b"unreadable"
 
 
 class Leaf:
@@ -73,6 +73,7 @@ class Keys:
         self._seed = seed
         self._packages = packages
         self._stopped = stopped
+        self._touches: dict[str, tuple[int, ...]] = {}
         self._codes: dict[int, bytes] = {}
         self._modules: dict[tuple[str, bool], bytes] = {}
         for stage in plan.stages:
@@ -85,6 +86,44 @@ class Keys:
     def forget(self) -> None:
         """Leaves refer back to this object, so the run's inputs would otherwise wait for the collector."""
         self.recipes, self.files = {}, {}
+
+    def paths_unchanged(self) -> bool:
+        """Whether the files that parameters name are still those that the keys were made from."""
+        try:
+            return all(last_touch(path) == touch for path, touch in list(self._touches.items()))
+        except OSError:
+            return False
+
+    def value_digest(self, value: Any, stage: Stage) -> bytes:
+        """Of an input that the caller gives as a value."""
+        try:
+            return digest(value)
+        except OpaqueError:
+            try:
+                value = accept(value, stage.type)  # A Pillow image is an array by the time that a node sees it.
+            except (TypeError, ValueError):
+                return _UNREADABLE
+            return self._written(value)
+
+    def _written(self, value: Any) -> bytes:
+        """Of a parameter. A path stands for what is there, since the node will read it."""
+        if type(value) in (bool, int, float, str, type(None)):
+            return _hashed(value)
+        try:
+            return digest(value)
+        except OpaqueError:
+            return _hashed(type(value).__qualname__, plain(value, self._contents))
+
+    def _contents(self, path: object) -> object:
+        if not isinstance(path, Path):
+            raise OpaqueError(f"the cache cannot look inside a value of type {type(path).__qualname__}")
+        try:
+            files = list(files_below(path))
+            for file in [str(path), *files] if files else []:
+                self._touches.setdefault(file, last_touch(file))
+            return [str(path), *((file, file_digest(file).hex()) for file in files)]
+        except OSError as error:
+            raise OpaqueError(f"cannot read {error.filename}") from error
 
     def _recipe(self, stage: Stage) -> Recipe:
         own, own_leaves = self._own(stage)
@@ -111,7 +150,7 @@ class Keys:
                 self.files[stage] = Leaf(keys, self._source(stage, source))
                 return (str(stage.type), self._installed({"sightgraph"}, True)), [(self.files[stage], place)]
             case Sweep(values):
-                digests = {key: _written_digest(value) for key, value in values.items()}
+                digests = {key: self._written(value) for key, value in values.items()}
                 return None, [(Leaf(keys, digests.__getitem__), place)]
             case Pick(axes):
                 return None, [(Leaf(partial(self._keys_on, a), _hashed), stage.axes.index(a)) for a in axes]
@@ -136,7 +175,7 @@ class Keys:
 
     def _call(self, call: Call) -> object:
         spec = call.spec
-        fixed = {name: _written_digest(value) for name, value in call.fixed.items()}
+        fixed = {name: self._written(value) for name, value in call.fixed.items()}
         wires = [(wire.name, wire.many) for wire in call.wires]
         seed = self._seed if spec.random_arguments else None
         return spec.name, self._code(spec.function, spec.hosted), fixed, wires, seed
@@ -160,17 +199,19 @@ class Keys:
         readers = {id(e.format): e.format for e in supply.entries.values() if isinstance(e, File)}
         formats = {n: _hashed(f.name, self._code(f.read, hosted=False)) for n, f in readers.items()}
 
-        def digest_of(entry: Entry) -> bytes:
+        def digest_of(entry: Entry | None) -> bytes:
             if self._stopped():
                 raise Cancelled("the run was stopped")
             if entry is None:
                 return _ABSENT
+            if isinstance(entry, Unusable):
+                return _UNREADABLE
             if not isinstance(entry, File):
-                return _value_digest(entry.value, stage)
+                return self.value_digest(entry.value, stage)
             try:
                 return file_digest(entry.path) + formats[id(entry.format)]
             except OSError:  # Reading it fails too, and failures are not cached.
-                return _ABSENT
+                return _UNREADABLE
 
         values = {key: digest_of(entry) for key, entry in supply.entries.items() if not isinstance(entry, File)}
 
@@ -184,37 +225,6 @@ class Keys:
 def file_digest(path: str | Path) -> bytes:
     with open(path, "rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").digest()
-
-
-def _value_digest(value: Any, stage: Stage) -> bytes:
-    try:
-        return digest(value)
-    except OpaqueError:
-        try:
-            value = accept(value, stage.type)  # A Pillow image is an array by the time that a node sees it.
-        except (TypeError, ValueError):
-            return _ABSENT
-        return _written_digest(value)
-
-
-def _written_digest(value: Any) -> bytes:
-    """Of a parameter. A path stands for what is there, since the node will read it."""
-    if type(value) in (bool, int, float, str, type(None)):
-        return _hashed(value)
-    try:
-        return digest(value)
-    except OpaqueError:
-        return _hashed(type(value).__qualname__, plain(value, _contents))
-
-
-def _contents(path: object) -> object:
-    if not isinstance(path, PurePath):
-        raise OpaqueError(f"the cache cannot look inside a value of type {type(path).__qualname__}")
-    files = [Path(path)] if os.path.isfile(path) else sorted(Path(path).rglob("*"))
-    try:
-        return [str(path), *((str(file), file_digest(file).hex()) for file in files if file.is_file())]
-    except OSError as error:
-        raise OpaqueError(f"cannot read {error.filename}") from error
 
 
 def _places(edge: Edge, stage: Stage) -> tuple[int, ...]:

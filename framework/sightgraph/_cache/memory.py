@@ -68,6 +68,8 @@ class Memory:
 
     def put(self, stage: Stage, at: At, gaps: bytes, value: Any) -> None:
         recipe = self.keys.recipes[stage]
+        if not self.keys.paths_unchanged():
+            return
         try:
             self._disk.put(recipe.key(at, gaps), pack(value))
             if not self._marked.get(stage) and stage not in self._newly_marked:

@@ -13,6 +13,7 @@ from .. import _IMPORTED_AT
 
 # Read from the text, because an import inside a function has not run when the key is made.
 _IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IMPORT_CALL = re.compile(rb"""(?:import_module|__import__)\(\s*f?["'](\w+)""")
 _REQUIREMENT = re.compile(rb"^Requires-Dist: *([\w.-]+)(?!.*\bextra\b)", re.MULTILINE)
 _NOT_CODE = {"run.json", "CACHEDIR.TAG", "pyvenv.cfg"}  # Each marks a folder that holds no part of a package.
 
@@ -57,12 +58,11 @@ class Packages:
         return name not in sys.stdlib_module_names and self._library(name) is None
 
     def _file(self, path: str) -> tuple[bytes, frozenset[str]]:
-        status = os.stat(path)
-        touched = (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)  # ctime cannot be set back.
+        touched = last_touch(path)
         if path not in self._files or self._files[path][0] != touched:
             with open(path, "rb") as file:
                 content = hashlib.file_digest(file, "sha256").digest()
-            if status.st_ctime_ns > _IMPORTED_AT:  # This process may run the old file, so its results are its own.
+            if touched[-1] > _IMPORTED_AT:  # This process may run the old file, so its results are its own.
                 content += f"{os.getpid()} {_IMPORTED_AT}".encode()
             self._files[path] = touched, content, _imports(Path(path).read_bytes() if path.endswith(".py") else b"")
         return self._files[path][1:]
@@ -91,6 +91,12 @@ class Packages:
             owners += [other for other in dict.fromkeys(needed) if other and other not in owners]
         # A version alone does not tell apart two installs from git.
         return b" ".join(sorted(os.fsencode(info.name) + _content(info / "direct_url.json") for info in owners))
+
+
+def last_touch(path: str) -> tuple[int, ...]:
+    """Differs after any write to the file. It ends with the ctime, which unlike the date cannot be set back."""
+    status = os.stat(path)
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _places(name: str) -> list[str]:
@@ -123,7 +129,8 @@ def _files_of(name: str, with_data: bool) -> Iterator[tuple[str, str]]:
 
 
 def _imports(source: bytes) -> frozenset[str]:
-    names = (part for one, several in _IMPORT.findall(source) for part in (one or several).split(b","))
+    names = [part for one, several in _IMPORT.findall(source) for part in (one or several).split(b",")]
+    names += _IMPORT_CALL.findall(source)
     return frozenset(match[0].decode() for name in names if (match := re.search(rb"\w+", name)))
 
 

@@ -21,10 +21,15 @@ class Cores:
     def __init__(self, count: int) -> None:
         self.count = self._free = count
         self._lock = threading.Lock()
+        self._holders: set[int] = set()
         self.waiting: deque[threading.Lock] = deque()
+
+    def is_held_here(self) -> bool:
+        return threading.get_ident() in self._holders
 
     def acquire(self) -> None:
         with self._lock:
+            self._holders.add(threading.get_ident())
             if self._free:
                 self._free -= 1
                 return
@@ -35,6 +40,7 @@ class Cores:
 
     def release(self) -> None:
         with self._lock:
+            self._holders.discard(threading.get_ident())
             if self.waiting:
                 self.waiting.popleft().release()
             else:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._errors import Failure, FormatError, SightgraphError
 from .._graph.model import AxisKind, Call, Field, Gather, Join, Pick, Rename, Source, Sweep, key_at
-from .._inputs.supply import Entry, File
+from .._inputs.supply import Entry, File, Unusable
 from .._inputs.values import accept
 from .._nodes.work import Work
 from .._plan.stages import Deliver, Encode, ItemKey
@@ -23,7 +23,7 @@ Action = Callable[[Task, Any, list[Any]], Any]
 class Reading(NamedTuple):
     """The value that a source's task starts with. `digest` is what the cache's keys were made from."""
 
-    entry: Entry
+    entry: Entry | None
     digest: bytes | None
     origin: str
 
@@ -100,6 +100,8 @@ def _read(task: Task, *_: object) -> Any:
     (entry, digest, origin), type = task.value, task.stage.type
     if isinstance(entry, File):
         return jobs.read(entry, type, digest)
+    if isinstance(entry, Unusable):
+        raise FormatError(entry.cause)
     if entry is not None:
         return accept(entry.value, type)
     if not type.optional:
@@ -127,7 +129,7 @@ def _pick(task: Task, pick: Pick, values: list[Any]) -> Any:
     place = dict(zip(task.stage.axes, task.at, strict=True))
     key = key_at(pick.axes, [place[axis] for axis in pick.axes])
     if key not in values[0]:
-        raise SightgraphError(f"its result has no key `{key}`")
+        raise SightgraphError(f"its result has no key `{key}`: the node left it out, or it failed earlier")
     return values[0][key]
 
 

@@ -3,14 +3,16 @@
 import os
 from collections import deque
 from functools import partial
+from time import perf_counter
 
 from .._cache.memory import MISS, Memory
 from .._errors import Failure, SightgraphError
 from .._events import NodeRecord
 from .._graph.model import AxisKind, Call, Source
 from .._inputs.binding import Bindings
-from .._inputs.supply import File
+from .._inputs.supply import Entry, File, InMemory, Unusable
 from .._plan.stages import Deliver, Encode, Plan, Stage, Write
+from .._values.freeze import thaw
 from . import delivery, jobs
 from .evaluator import Evaluator, Reading, fail, gaps_above
 from .gathered import Failed, Members
@@ -64,6 +66,7 @@ class Performer:
     def recall(self, task: Task) -> bool:
         assert self._memory
         stage = task.stage
+        started = perf_counter()
         value = self._memory.get(stage, task.at, task.gaps, stage.type.options)
         if value is MISS:
             return False
@@ -73,6 +76,7 @@ class Performer:
         except (OSError, SightgraphError):  # There is no room to spill it. Making it again will say so.
             return False
         task.value = value
+        task.cost = (perf_counter() - started) / stage.fan_out
         self._log.append((stage, None, 0))
         if stage in self._gathers or (task.block and task.block.claims):
             self._hold(task)
@@ -137,20 +141,29 @@ class Performer:
         brief = not lasting and bool(gather and all(axis.kind is AxisKind.SWEEP for axis in gather.along))
         reread = None
         if isinstance(stage.operation, Source):
-            entry, digest, _ = self._reading(task, stage.operation)
-            if not isinstance(entry, File):
+            if isinstance(self._entry(task, stage.operation), File):
+                entry, digest, _ = self._reading(task, stage.operation)
+                assert isinstance(entry, File)
+                reread = partial(jobs.read, entry, stage.type, digest)
+            elif not self._memory:
                 return  # The caller holds it anyway.
-            reread = partial(jobs.read, entry, stage.type, digest)
         try:
             task.value = self._store.keep(task.value, stage.type.options, brief=brief, reread=reread)
         except (OSError, SightgraphError) as error:
             self._scheduler.events.put(fail(task, error))
 
-    def _reading(self, task: Task, source: Source) -> Reading:
+    def _entry(self, task: Task, source: Source) -> Entry | None:
         supply = self._bindings.supply_of(source)
-        key = "".join(task.at)
-        entry = supply.entries.get(supply.key_for(task.stage.axes, key))
+        return supply.entries.get(supply.key_for(task.stage.axes, "".join(task.at)))
+
+    def _reading(self, task: Task, source: Source) -> Reading:
+        supply, key, entry = self._bindings.supply_of(source), "".join(task.at), self._entry(task, source)
         if isinstance(entry, File) and self._store.shared:  # A worker may be in another folder.
             entry = File(os.path.abspath(entry.path), entry.format)
-        leaf = self._memory.keys.files.get(task.stage) if self._memory and isinstance(entry, File) else None
-        return Reading(entry, leaf.at(key)[:_DIGEST_SIZE] if leaf else None, supply.origin)
+        if not (self._memory and (leaf := self._memory.keys.files.get(task.stage))):
+            return Reading(entry, None, supply.origin)
+        if isinstance(entry, InMemory):  # Copied, since the caller can write to its arrays while the run goes on.
+            entry = InMemory(thaw(entry.value))
+            if self._memory.keys.value_digest(entry.value, task.stage) != leaf.at(key):
+                entry = Unusable("the caller changed it during the run")
+        return Reading(entry, leaf.at(key)[:_DIGEST_SIZE], supply.origin)

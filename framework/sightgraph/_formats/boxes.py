@@ -11,11 +11,15 @@ from .._values.boxes import Boxes
 from .sheets import read_sheet, write_sheet
 
 _CORNERS = ("x0", "y0", "x1", "y1")
+_OTHER_NAMES = {"confidence": "score", "class": "label", "category": "label", "difficult": "ignore"}
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
 
 def read_csv(data: bytes) -> Boxes:
-    sheet = read_sheet(data, (*_CORNERS, "score", "label", "ignore"), required=_CORNERS)
+    sheet = read_sheet(data, (*_CORNERS, "score", "label", "ignore", *_OTHER_NAMES), required=_CORNERS)
+    for other, name in _OTHER_NAMES.items():
+        if other in sheet.columns:
+            sheet.columns.setdefault(name, sheet.columns[other])
     boxes = Boxes(
         np.column_stack([sheet.numbers(name) for name in _CORNERS]),
         sheet.numbers("score") if "score" in sheet.columns else 1,

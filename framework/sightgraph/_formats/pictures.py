@@ -74,15 +74,24 @@ def read_map(data: bytes) -> Map:
 
 
 def read_mask(data: bytes) -> Mask:
-    """Half of the brightest value divides the pixels, so masks of 0 and 1 read like those of 0 and 255."""
-    grey = read_map(data)
+    """Half of the brightest value divides the pixels, so masks of 0 and 1 read like those of 0 and 255.
+
+    A picture that is partly transparent is its own cut-out.
+    """
+    with opened(data) as picture:
+        _rescale_colour_key(picture)
+        layers = np.asarray(_upright(picture).convert("LA")) if picture.has_transparency_data else None
+    cut_out = layers is not None and layers[..., 1].min() < layers[..., 1].max()
+    grey = layers[..., 1] if layers is not None and cut_out else read_map(data)
     return grey > float(grey.max()) / 2
 
 
 def read_labels(data: bytes) -> Labels:
     with opened(data) as picture:
+        step = _grey_step(picture)
         pixels = np.asarray(_upright(picture))
-    if pixels.ndim == 3 and (pixels[..., :3] == pixels[..., :1]).all():
+    pixels = pixels // step if step > 1 else pixels
+    if pixels.ndim == 3 and (pixels.shape[2] == 2 or (pixels[..., :3] == pixels[..., :1]).all()):
         pixels = pixels[..., 0]
     if pixels.ndim == 3 or (pixels != pixels.astype(np.int32)).any():
         raise FormatError("labels must be whole numbers in a grey or palette image")
@@ -204,5 +213,11 @@ def _rescale_colour_key(picture: PIL.Image.Image) -> None:
         return
     if tiles[0].args == "RGB;16B":
         picture.info["transparency"] = tuple(channel >> 8 for channel in key)
-    elif tiles[0].args in ("L;2", "L;4"):
-        picture.info["transparency"] = key * 255 // (2 ** int(tiles[0].args[-1]) - 1)
+    elif picture.mode == "L":
+        picture.info["transparency"] = key * _grey_step(picture)
+
+
+def _grey_step(picture: PIL.Image.Image) -> int:
+    """What Pillow multiplies the values of a PNG by, if it has fewer than 8 bits."""
+    tiles = getattr(picture, "tile", None) if picture.format == "PNG" else None
+    return {"L;2": 85, "L;4": 17}.get(tiles[0].args, 1) if tiles else 1

@@ -22,7 +22,7 @@ _INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
 _IDENTIFIER = re.compile(r"0\d+|\d{19,}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?inf|nan", re.IGNORECASE | re.ASCII)
 _PLAIN_NUMBERS = re.compile(r"[0-9.-]*")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
 Row = tuple[int, list[str]]
 
@@ -40,15 +40,23 @@ class Sheet:
         if _PLAIN_NUMBERS.fullmatch("".join(self.columns[name])):
             with suppress(ValueError):
                 return np.array(self.columns[name], np.float64)
-        cells = [self.with_point(cell) for cell in self.columns[name]]
+        cells = self.with_points(name)
         for line, cell, written in zip(self.lines, cells, self.columns[name], strict=True):
             if not _NUMBER.fullmatch(cell) or not np.isfinite(float(cell)):
                 raise FormatError(f"line {line}: `{name}` must be a plain number, but is `{written}`")
         return np.array(cells, np.float64)
 
-    def with_point(self, cell: str) -> str:
-        """Where commas part the columns, `1,234` in quotes may be a thousand, and is left as it is."""
-        return cell if self.separator != ";" and _GROUPED.fullmatch(cell) else cell.replace(",", ".")
+    def with_points(self, name: str) -> list[str]:
+        """A column with its decimal commas as points. A cell that may hold thousands stays no number."""
+        cells = self.columns[name]
+        has_commas = any("," in cell for cell in cells)
+
+        def converted(cell: str) -> str:
+            if "," in cell:
+                return cell if self.separator != ";" and _GROUPED.fullmatch(cell) else cell.replace(",", ".")
+            return f"{cell} (a thousands separator?)" if has_commas and _GROUPED.fullmatch(cell) else cell
+
+        return list(map(converted, cells))
 
 
 def read_sheet(data: bytes, names: Collection[str] = (), required: Collection[str] = ()) -> Sheet:
@@ -69,7 +77,10 @@ def read_sheet(data: bytes, names: Collection[str] = (), required: Collection[st
     separator = max(headers, key=lambda separator: headers[separator][0])
     if not split[separator]:
         raise FormatError("it has no header row")
+    _check_quotes(text, separator)
     (line, header), *body = split[separator][headers[separator][1] :]
+    if not known and all(map(_NUMBER.fullmatch, header)):
+        raise FormatError(f"line {line} would be the header, but holds only numbers: name each column, in one row")
     titles = [known.get(_folded(title), title) for title in header]
     if missing := [name for name in required if name not in titles]:
         raise FormatError(f"line {line}: the header has no {listing(missing)}, only {listing(header)}")
@@ -118,6 +129,18 @@ def _rows(text: str, separator: str) -> list[Row]:
     return rows
 
 
+def _check_quotes(text: str, separator: str) -> None:
+    """An unclosed quote would swallow the rows after it."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 0
+    try:
+        for _ in reader if '"' in text else ():
+            line = reader.line_num
+    except csv.Error as error:
+        if reader.line_num > line + 1 or "end of data" in str(error):
+            raise FormatError(f"line {line + 1} opens a quote that it does not close") from None
+
+
 def _find_header(rows: list[Row], known: Mapping[str, str]) -> tuple[tuple[int, ...], int]:
     """How convincing the best header is, and its index."""
     head = [cells for _, cells in rows[:50]]
@@ -145,7 +168,7 @@ def _typed(sheet: Sheet, name: str) -> NDArray[Any]:
             return np.array(cells, np.int64)
         if all(cell.lower() in ("true", "false") for cell in cells):
             return np.array([cell.lower() == "true" for cell in cells])
-        numbers = [sheet.with_point(cell) or "nan" for cell in cells]
+        numbers = [cell or "nan" for cell in sheet.with_points(name)]
         if all(map(_NUMBER.fullmatch, numbers)):
             return np.array(numbers, np.float64)
     return np.array(cells, np.str_)

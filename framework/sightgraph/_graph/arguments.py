@@ -1,5 +1,6 @@
 """What is written for one argument: a reference, a literal or an `each`."""
 
+from pathlib import Path
 from typing import Any
 
 from .._errors import Position, nearest
@@ -119,6 +120,9 @@ def _sweep(assembly: Assembly, bound: Bound, argument: Argument, name: str, owne
     values = [_literal(item, bound.scope, argument, title) for item in items]
     if not owner.axes.get(name):
         named = [item.value if isinstance(item, Given) else value for item, value in zip(items, values, strict=True)]
+        # A path is known by its name alone, so that keys do not depend on where the project lies.
+        if all(isinstance(v, Path) for v in named) and len({v.name for v in named}) == len(named):
+            named = [path.name for path in named]
         owner.axes[name] = (_sweep_axis(assembly, owner.prefix + name, named, [i.position for i in items]),)
     [axis] = owner.axes[name]
     operation = Sweep(dict(zip(axis.values, values, strict=True)))

@@ -60,7 +60,7 @@ class _Builder:
             raise GraphError(*sorted(dict.fromkeys(faults), key=_reading_order))
         steps = self._assembly.steps
         return CheckedGraph(
-            steps, scope.inputs, outputs, plugins, formats, partial(resolved, document, settings, steps)
+            steps, scope.inputs, outputs, plugins, formats, partial(resolved, document, settings, steps, scope.values)
         )
 
     def _graph(
@@ -210,6 +210,8 @@ class _Builder:
                 help = suggestion(text, [format.name for format in writers])
                 refuse("format", f"{value.type} cannot be written as `{text}`", wanted.position, help)
             writers = named or writers
+        if name == "run" and writers[0].suffixes[0] == ".json":
+            refuse("name", "an output called `run` could take the place of run.json", position, "rename it")
         return Output(value if isinstance(value, Step) else None, value.type, writers[0], position)
 
 

@@ -1,6 +1,7 @@
 """From a value as it was written to a value of its declared type."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from .._errors import Fault, GraphError, Position, nearest
 from .._nodes.spec import Argument
-from .._syntax.tree import Fields, Given, Items, Scalar, Tree, is_null, reference
+from .._syntax.tree import Fields, Given, Items, Scalar, Tree, is_null, reference, refuse
 from .._values.plain import plain
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
@@ -85,10 +86,15 @@ def _by_looks(scalar: Scalar) -> Any:
 
 
 def _anchored(value: Any, tree: Tree) -> Any:
-    """A path in a graph file is relative to that file."""
-    if isinstance(value, Path) and isinstance(tree, Scalar):
-        return (tree.position.folder / value.expanduser()).absolute()
-    return value
+    """A path in a graph file is relative to that file. A node only reads, so the path must exist."""
+    if isinstance(value, Path):
+        path = (tree.position.folder / os.path.expanduser(value)).absolute()
+        if not os.path.exists(path):
+            refuse("input", f"{path} does not exist", tree.position, "check the path")
+        return path
+    if type(value) in (list, tuple):
+        return type(value)(_anchored(part, tree) for part in value)
+    return {key: _anchored(part, tree) for key, part in value.items()} if type(value) is dict else value
 
 
 def _fault(errors: list[ErrorDetails], tree: Tree, title: str) -> Fault:

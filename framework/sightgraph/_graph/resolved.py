@@ -1,16 +1,22 @@
 """A graph as plain data again, with `extends` and overrides applied. Loading it gives the same graph."""
 
+from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 from .._syntax.document import Declaration, Document, Entry, is_path
 from .._syntax.tree import Fields, Given, Scalar, Tree, references, text_of
+from .._values.paths import paths_in
 from .literals import as_written, written_form
 from .model import Call, Source, Step
+from .scope import Constant, Value
 
-_PLAIN = (bool, int, float, str, list, dict, tuple)
+_PLAIN = (bool, int, float, str, list, dict, tuple, PurePath)
 
 
-def resolved(document: Document, settings: dict[str, Entry], steps: list[Step]) -> dict[str, Any]:
+def resolved(
+    document: Document, settings: dict[str, Entry], steps: list[Step], values: Mapping[str, Value]
+) -> dict[str, Any]:
     graph: dict[str, Any] = {
         "description": document.description,
         "inputs": {name: _fields(declared) for name, declared in document.inputs.items()},
@@ -28,6 +34,9 @@ def resolved(document: Document, settings: dict[str, Entry], steps: list[Step]) 
             graph["nodes"][owner][rest] = _written(rest, tree)
         else:
             graph["set"][key] = _written(key, tree)
+    for name in document.inputs:
+        if isinstance(value := values[name], Constant) and any(paths_in(value.value)):
+            graph["inputs"][name]["default"] = written_form(value.value)
     for step in steps:
         operation = step.operation
         if isinstance(operation, Call) and graph["nodes"].get(step.name, {}).get("use") == operation.spec.name:

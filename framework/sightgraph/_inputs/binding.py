@@ -18,8 +18,9 @@ from .._graph.model import ITEM, Axis, Source, Step
 from .._nodes.spec import Argument
 from .._syntax.reader import read_argument
 from .._syntax.tree import Fields, Given, Items, Scalar, Tree, kind_of
+from .._values.freeze import thaw
 from .files import FileFinder
-from .supply import Entry, File, InMemory, Supply, reject
+from .supply import Entry, File, InMemory, Supply, Unusable, reject
 from .table import Column
 from .values import accept
 
@@ -144,14 +145,18 @@ class _Binder:
             value = _paths_in(value, step.name)
         finder = self._finder(step, position)
         if isinstance(value, Iterator):
-            value = list(value)
+            value = [thaw(member) for member in value]  # It may yield one buffer again and again.
+        if isinstance(value, Mapping) and len(set(map(str, value))) < len(value):
+            reject(f"two keys of `{step.name}` are the same as text", position, "use strings as keys")
         if not step.type.is_data and source.names_items and isinstance(value, Mapping | list | tuple):
             pairs = value.items() if isinstance(value, Mapping) else enumerate(value)
             return Supply({str(key): _validated(member, step) for key, member in pairs}, "values")
+        if any(isinstance(path, str) and not path for path in (value if isinstance(value, list | tuple) else [value])):
+            reject(f"`{step.name}` is given an empty path", position, "write `.` for the working folder")
         if isinstance(value, str | os.PathLike):
-            return finder.find([Path(value).expanduser()])
+            return finder.find([Path(os.path.expanduser(value))])
         if isinstance(value, list | tuple) and value and all(isinstance(v, str | os.PathLike) for v in value):
-            return finder.find([Path(path).expanduser() for path in value])
+            return finder.find([Path(os.path.expanduser(path)) for path in value])
         if step.type.is_data and type(value) in (list, tuple):
             value = dict(enumerate(value))  # type: ignore[arg-type]
         if step.type.is_data and isinstance(value, Mapping):
@@ -179,20 +184,25 @@ class _Binder:
     def _column(self, step: Step, source: Source, column: Column) -> Supply:
         entries: dict[str, Entry] = {}
         faults: list[Fault] = []
-        for key, (text, position) in column.cells.items():
+        texts = column.sheet.with_points(step.name) if float in step.type.options else column.sheet.columns[step.name]
+        for (key, position), text in zip(column.rows.items(), texts, strict=True):
             try:
                 if step.type.is_data and text:
-                    entries[key] = _member(column.path.parent / Path(text).expanduser(), self._finder(step, position))
+                    entries[key] = _member(
+                        column.path.parent / Path(os.path.expanduser(text)), self._finder(step, position)
+                    )
                 elif not step.type.is_data and (text or source.written):
-                    text = column.sheet.with_point(text) if float in step.type.options else text
                     tree = read_argument(text, position) if text else source.written
                     assert tree
                     entries[key] = _converted(tree, step)
+                else:
+                    empty = Unusable(f"its cell is empty, on line {position.line} of {column.path}")
+                    entries[key] = InMemory(None) if step.type.optional else empty
             except GraphError as error:
                 faults += error.faults
         if faults:
             raise InputError(*faults)
-        return Supply({key: entries.get(key) for key in column.cells}, str(column.path))
+        return Supply(entries, str(column.path))
 
 
 def _paths_in(tree: Tree, name: str) -> object:
@@ -207,7 +217,7 @@ def _paths_in(tree: Tree, name: str) -> object:
             tree.position,
             "give a path",
         )
-    return tree.position.folder / Path(tree.text).expanduser()
+    return tree.position.folder / Path(os.path.expanduser(tree.text))
 
 
 def _member(value: object, finder: FileFinder) -> Entry:

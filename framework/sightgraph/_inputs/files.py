@@ -96,7 +96,9 @@ class FileFinder:
             return
         try:
             with os.scandir(folder) as listed:
-                children = [(child.name, child.is_dir()) for child in listed if not child.name.startswith(".")]
+                # A broken link stays, to fail as an item. A pipe or a device would hang whatever read it.
+                ordinary = (c for c in listed if c.is_file() or c.is_dir() or not os.path.exists(c.path))
+                children = [(child.name, child.is_dir()) for child in ordinary if not child.name.startswith(".")]
         except OSError as error:
             reject(f"cannot list {folder}: {error.strerror}", self.position, "check its permissions")
         for name, is_folder in children:

@@ -18,7 +18,11 @@ class InMemory(NamedTuple):
     value: Any
 
 
-Entry: TypeAlias = File | InMemory | None  # None is an empty cell of a table.
+class Unusable(NamedTuple):
+    cause: str
+
+
+Entry: TypeAlias = File | InMemory | Unusable
 
 
 @dataclass

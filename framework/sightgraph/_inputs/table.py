@@ -11,9 +11,9 @@ from .supply import reject
 
 @dataclass
 class Column:
-    """One input's cells by key, each with its position. Empty cells are there too."""
+    """The table that holds an input's column, and the position of each key's row."""
 
-    cells: dict[str, tuple[str, Position]]
+    rows: dict[str, Position]
     path: Path
     sheet: Sheet
 
@@ -37,10 +37,7 @@ def read_columns(path: Path, inputs: Collection[str]) -> tuple[dict[str, Column]
     texts = [text.decode("utf-8-sig") for text in data.splitlines()]
     positions = [Position(str(path), line, 1, len(texts[line - 1]), texts[line - 1]) for line in sheet.lines]
     keys = _keys(sheet, named[0], positions)
-    columns = {
-        name: Column(dict(zip(keys, zip(sheet.columns[name], positions, strict=True), strict=True)), path, sheet)
-        for name in named
-    }
+    columns = dict.fromkeys(named, Column(dict(zip(keys, positions, strict=True)), path, sheet))
     return columns, [f"{path}: these columns name no input, and are ignored: {listing(others)}"] if others else []
 
 

@@ -1,7 +1,8 @@
 """The output folder. A run changes only files that a run wrote, and never one of its own inputs.
 
-`run.json` lists the files that runs have written. While a run works, the list lives in a journal that gets
-each name before the file does, so that it is right even after the process is killed.
+`run.json` lists the files that runs have written, each with a checksum that tells whether someone has edited it
+since. While a run works, the list lives in a journal that gets each entry before the file is written,
+so that it is right even after the process is killed.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ import os
 import re
 import shutil
 import threading
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -36,7 +38,7 @@ class OutputFolder:
         self._input_files = input_files
         self._working = path / ".sightgraph"
         self.scratch = self._working / "scratch"
-        self._owned: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._owned: dict[tuple[str, str], dict[str, tuple[int, ...]]] = defaultdict(dict)
         self._written: set[str] = set()
         self._writing = 0
         self._closed = False
@@ -55,7 +57,8 @@ class OutputFolder:
             for line in journal.read_bytes().splitlines() if journal.exists() else ():
                 with suppress(ValueError, TypeError):  # The last line of a killed run may be cut short.
                     self._own(*json.loads(line))
-            lines = [_journal_line(*place, name) for place, names in self._owned.items() for name in names]
+            owned = ((*place, *entry) for place, files in self._owned.items() for entry in files.items())
+            lines = [_journal_line(*entry) for entry in owned]
             write_whole(str(journal), f"{journal}.partial", lines)
             self._journal = journal.open("ab", buffering=0)
         except Timeout:
@@ -89,11 +92,11 @@ class OutputFolder:
     def remove_stale(self, output: str, item: str) -> None:
         """Remove what earlier runs wrote for this item and this run did not."""
         with self._changed:
-            for name in self._owned.get((output, item), set()) - self._written if not self._closed else ():
+            for name in self._owned.get((output, item), {}).keys() - self._written if not self._closed else ():
                 with suppress(OSError):
-                    if not self._is_input(self.path / name):
-                        (self.path / name).unlink()
-                        self._owned[output, item].remove(name)
+                    path = self.path / name
+                    if zlib.crc32(path.read_bytes()) in self._owned[output, item][name] and not self._is_input(path):
+                        path.unlink()
 
     def write_record(self, record: dict[str, Any]) -> None:
         text = json.dumps(record, indent=1).encode() + b"\n"
@@ -104,10 +107,10 @@ class OutputFolder:
         with self._changed:
             self._closed = True
             self._changed.wait_for(lambda: not self._writing, timeout=0.5)
-            files: dict[str, dict[str, list[str]]] = defaultdict(dict)
+            files: dict[str, dict[str, object]] = defaultdict(dict)
             for (output, item), names in sorted(self._owned.items()):
                 if present := sorted(n for n in names if n in self._written or os.path.lexists(self.path / n)):
-                    files[output][item] = present
+                    files[output][item] = {name: names[name] for name in present}
         try:
             self._journal.close()
             self.write_record(record | {"files": files})
@@ -116,21 +119,26 @@ class OutputFolder:
             self._lock.release()
 
     def _put(self, output: str, item: str, name: str, path: str, data: bytes) -> None:
-        owned = name in self._owned.get((output, item), ())
-        if os.path.lexists(path):
-            if os.path.isfile(path) and os.path.getsize(path) == len(data) and Path(path).read_bytes() == data:
-                return
+        checksum, known = zlib.crc32(data), self._owned.get((output, item), {}).get(name, ())
+        present = Path(path).read_bytes() if os.path.isfile(path) else None
+        if present != data and os.path.lexists(path):
             if self._is_input(path):
                 raise FileExistsError(0, f"it is an input of this run; {_ELSEWHERE}")
-            if not owned:
+            if not known or present is None:
                 raise FileExistsError(0, f"a file that no run wrote is in the way; move it, or {_ELSEWHERE}")
-        if not owned:
-            with self._changed:
-                self._journal.write(_journal_line(output, item, name))
-                self._owned[output, item].add(name)
-        # The same name in every run, so that the next one clears what a killed one left.
-        temporary = f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.partial"
-        write_whole(path, os.path.join(os.path.dirname(path), temporary), [data])
+            cut_short = data.startswith(present) and not present.endswith(b"\n")  # As by a power cut.
+            if zlib.crc32(present) not in known and not cut_short:
+                raise FileExistsError(0, f"it was edited after a run wrote it; move or delete it, or {_ELSEWHERE}")
+        if checksum not in known:
+            with self._changed:  # Until the rename, the file may hold either.
+                self._journal.write(_journal_line(output, item, name, (*known, checksum)))
+                self._owned[output, item][name] = (*known, checksum)
+        if present != data:
+            # The same name in every run, so that the next one clears what a killed one left.
+            temporary = f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.partial"
+            write_whole(path, os.path.join(os.path.dirname(path), temporary), [data])
+        with self._changed:
+            self._owned[output, item][name] = (checksum,)
 
     def _read_record(self) -> None:
         path = self.path / RECORD
@@ -141,8 +149,8 @@ class OutputFolder:
             record["versions"]["sightgraph"]
             for output, items in record.get("files", {}).items():
                 for item, names in items.items():
-                    for name in names:
-                        self._own(output, item, name)
+                    for name, checksums in names.items():
+                        self._own(output, item, name, checksums)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             reject(
                 f"{path} is not the record of a run, and would be overwritten",
@@ -150,9 +158,9 @@ class OutputFolder:
                 f"move it, or {_ELSEWHERE}",
             )
 
-    def _own(self, output: str, item: str, name: str) -> None:
+    def _own(self, output: str, item: str, name: str, checksums: Iterable[int]) -> None:
         if all(part == _safe(part) for part in name.split("/")):  # A record cannot point outside its folder.
-            self._owned[output, item].add(name)
+            self._owned[output, item][name] = tuple(checksums)
 
     def _is_input(self, path: str | Path) -> bool:
         return _identity(path) in self._input_identities
@@ -177,5 +185,5 @@ def _identity(path: str | Path) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def _journal_line(output: str, item: str, name: str) -> bytes:
-    return json.dumps([output, item, name]).encode() + b"\n"
+def _journal_line(output: str, item: str, name: str, checksums: tuple[int, ...]) -> bytes:
+    return json.dumps([output, item, name, checksums]).encode() + b"\n"

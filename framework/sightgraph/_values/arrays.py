@@ -25,7 +25,11 @@ class ArrayKind:
         if array.dtype == self.dtype:
             return array
         if array.dtype.kind == np.dtype(self.dtype).kind == "f":
-            return array.astype(self.dtype)
+            try:
+                with np.errstate(over="raise"):
+                    return array.astype(self.dtype)
+            except FloatingPointError:
+                return None
         if array.dtype.kind in "iu" and self.dtype == "int32":
             narrowed = array.astype(self.dtype)
             return narrowed if np.array_equal(narrowed, array) else None

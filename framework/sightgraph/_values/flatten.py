@@ -5,7 +5,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
@@ -69,7 +69,14 @@ def _outline(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return {"dict": [[_outline(key, arrays), _outline(part, arrays)] for key, part in value.items()]}
     if (names := field_names(kind)) is not None:
         parts = {name: _outline(getattr(value, name), arrays) for name in names}
-        return {"record": kind.__qualname__, "module": kind.__module__, "fields": parts}
+        outline = {"record": kind.__qualname__, "module": kind.__module__, "fields": parts}
+        # What `__post_init__` sets, but not the memos of cached properties.
+        others = [
+            n
+            for n in getattr(value, "__dict__", ())
+            if n not in parts and not isinstance(getattr(kind, n, None), cached_property)
+        ]
+        return outline | {"attributes": {n: _outline(getattr(value, n), arrays) for n in others}} if others else outline
     raise OpaqueError(
         f"a value of type {kind.__qualname__} cannot be stored: "
         "use a dataclass of arrays, scalars, strings and such dataclasses"
@@ -88,7 +95,10 @@ def _rebuilt(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[ob
             return {_rebuilt(key, arrays, expected): _rebuilt(part, arrays, expected) for key, part in pairs}
         case {"record": name, "module": module, "fields": parts}:
             kind = _find_class(name, module, expected)
-            return _record(kind, {field: _rebuilt(part, arrays, expected) for field, part in parts.items()})
+            record = _record(kind, {field: _rebuilt(part, arrays, expected) for field, part in parts.items()})
+            for attribute, part in outline.get("attributes", {}).items():
+                vars(record)[attribute] = _rebuilt(part, arrays, expected)
+            return record
         case dict():
             [(tag, parts)] = outline.items()
             return _SEQUENCES[tag](_rebuilt(part, arrays, expected) for part in parts)
@@ -97,7 +107,8 @@ def _rebuilt(outline: Any, arrays: Sequence[NDArray[Any]], expected: Iterable[ob
 
 def _unplaced(outline: Any) -> Any:
     match outline:
-        case {"record": name, "module": _, "fields": parts}:
+        case {"record": name, "module": _, "fields": fields}:
+            parts = fields | outline.get("attributes", {})
             return {"record": name, "fields": [[field, _unplaced(part)] for field, part in parts.items()]}
         case dict():
             return {tag: _unplaced(part) for tag, part in outline.items()}

@@ -1,5 +1,6 @@
 """Keeping one node from changing what another will see."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
@@ -32,6 +33,8 @@ def map_arrays(value: Any, change: Callable[[NDArray[Any]], NDArray[Any]]) -> An
         return kind(map_arrays(part, change) for part in value)
     if kind is dict:
         return {key: map_arrays(part, change) for key, part in value.items()}
+    if isinstance(value, dict | list | set):  # A subclass, such as a defaultdict, which even reading can change.
+        return copy.copy(value)
     if (names := field_names(kind)) is not None:
         return assemble(kind, {name: map_arrays(getattr(value, name), change) for name in names}, like=value)
     return value
