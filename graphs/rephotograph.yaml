@@ -1,15 +1,15 @@
 description: Find the modern view of an old photo or a painting, align the two by a homography, and blend them.
 extends: exemplar-search
-set: {flips: false, entries.longest: 800}
+inputs:
+  shortlist: {type: int, default: 100, doc: How many of the best search results to try to align.}
+set: {flips: false, entries.longest: 800, ranked.count: $shortlist}
 nodes:
   # Each of the search's matches is aligned with the query.
   part: {use: exemplar.framed_part, query: $query, frame: $frame}
   part_features: {use: $features, image: $part}
-  photos: {use: exemplar.shortlisted_photos, matches: $ranked, index: $index}
-  photo_features: {use: $features, image: $photos}
-  coarse: {use: exemplar.coarse_alignment, query: $part_features, photo: $photo_features}
-  refined: {use: exemplar.refine_alignment, query: $part, photo: $photos, start: $coarse}
-  checked: {use: exemplar.check_alignment, query: $part, photo: $photos, homography: $refined}
+  coarse: {use: exemplar.coarse_alignments, query: $part_features, matches: $ranked, index: $index, count: $count}
+  refined: {use: exemplar.refine_alignment, query: $part, alignment: $coarse, index: $index}
+  checked: {use: exemplar.check_alignment, query: $part, alignment: $refined, index: $index}
 
   # The best supported one wins.
   verified: {use: exemplar.rank_alignments, alignments: $checked, matches: $ranked, frame: $frame, index: $index}

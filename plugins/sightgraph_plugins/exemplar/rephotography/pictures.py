@@ -10,7 +10,7 @@ from pydantic import Field
 from sightgraph import Image, node
 from sightgraph_plugins.image import resample
 
-from .candidates import Placement
+from .ranking import Placement
 from .warping import on_grids, pull_back, shape_at
 
 _SMALLEST = 320  # A picture's longer side, so that a warning can be read.

@@ -1,4 +1,4 @@
-"""From a search's matches to pictures that can be aligned, and from their alignments back to a ranking."""
+"""From checked alignments to a ranking, in the pixels of the originals."""
 
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
@@ -7,11 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Homography, Image, Many, Table, node
-from sightgraph_plugins.image import resample
 
 from ..search import Frame, Index
-from .alignment import Alignment, Size
-from .warping import UNIT_CORNERS, on_grids, project, shape_at
+from .alignment import Alignment, framed_box
+from .warping import UNIT_CORNERS, on_grids, project
 
 
 @dataclass(frozen=True)
@@ -30,31 +29,14 @@ class Ranking(NamedTuple):
 
 
 @node
-def framed_part(query: Image, frame: Frame, *, longest: Size = 480) -> Image:
-    """The part of the query that was searched for, enlarged or shrunk to `longest` pixels along its longer side."""
-    x0, y0, x1, y1 = _crop(frame)
-    return resample(query[y0:y1, x0:x1], shape_at((y1 - y0, x1 - x0), longest))
-
-
-@node
-def shortlisted_photos(matches: Table, index: Index, *, longest: Size = 480) -> Many[Image]:
-    """The index's copy of each match, enlarged or shrunk to `longest` pixels along its longer side.
-
-    A copy's key is its row in `matches`.
-    """
-    copies = enumerate(map(index.photo, matches["key"].tolist()))
-    return Many({f"{row:04}": resample(copy, shape_at(copy.shape, longest)) for row, copy in copies})
-
-
-@node
 def rank_alignments(
     alignments: Many[Alignment],
     matches: Table,
     frame: Frame,
     index: Index,
     *,
-    support: Annotated[int, Field(ge=0)] = 60,
-    spread: Annotated[float, Field(ge=0, le=1)] = 0.25,
+    support: Annotated[int, Field(ge=0)] = 70,
+    spread: Annotated[float, Field(ge=0, le=1)] = 0.3,
 ) -> Ranking:
     """The matches in the order of their alignments' support, and the homography to the first, in original pixels.
 
@@ -66,9 +48,8 @@ def rank_alignments(
     support, spread
         The least of each that a trusted alignment has.
     """
-    ranked = sorted(alignments.items(), key=lambda item: -item[1].support)
-    matches, found = matches[np.array([int(row) for row, _ in ranked])], [alignment for _, alignment in ranked]
-    keys = matches["key"].tolist()
+    found = sorted(alignments.values(), key=lambda alignment: -alignment.support)
+    keys, searched = [each.key for each in found], dict(zip(matches["key"].tolist(), matches["score"], strict=True))
     sizes = index.sizes[[index.keys.index(key) for key in keys]]
     outlines = np.array([project(each.homography, UNIT_CORNERS) for each in found]) * sizes[:, None, ::-1]
     low = np.rint(outlines.min(axis=1)).clip(0, sizes[:, ::-1] - 1).astype(int)
@@ -81,16 +62,11 @@ def rank_alignments(
             **dict(zip(("x0", "y0", "x1", "y1"), (*low.T, *high.T), strict=True)),
             "trusted": trusted,
             "spread": [round(each.spread, 3) for each in found],
-            "search_score": matches["score"],
+            "search_score": [searched[key] for key in keys],
         }
     )
-    (x0, y0, x1, y1), (height, width) = _crop(frame), frame.size
+    (x0, y0, x1, y1), (height, width) = framed_box(frame), frame.size
     part_to_whole = np.array([[(x1 - x0) / width, 0, x0 / width], [0, (y1 - y0) / height, y0 / height], [0, 0, 1]])
     whole = found[0].homography @ np.linalg.inv(part_to_whole)
     in_pixels = on_grids(whole, frame.size, tuple(sizes[0]))
     return Ranking(table, in_pixels / in_pixels[2, 2], Placement(index.photo(keys[0]), whole, trusted[0]))
-
-
-def _crop(frame: Frame) -> list[int]:
-    corners: list[int] = np.rint(frame.box).clip(0, frame.size[::-1] * 2).astype(int).tolist()
-    return corners
