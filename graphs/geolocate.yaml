@@ -9,13 +9,18 @@ inputs:
   count: {type: int, default: 100, doc: The most matches that vote.}
   flips: {type: bool, default: false, doc: Also find mirror images.}
 nodes:
-  # All matches are ranked, so that those without a place do not use up votes.
-  ranked: {use: exemplar.rank_hits, hits: $hits, index: $index, count: 1000000}
-  placed: {use: exemplar.place_matches, matches: $ranked, locations: $locations, count: $count}
+  searchable: {use: exemplar.build_index, entries: $entries}
+  index: {use: exemplar.place_index, index: $searchable, locations: $locations}
+
+  # Photos without a place serve as negatives, but are not shortlisted.
+  eligible: {use: exemplar.placed_hits, hits: $candidates, index: $index}
+  placed: {use: exemplar.place_matches, matches: $ranked, index: $index}
   votes: {use: exemplar.place_density, matches: $placed}
   mode: {use: exemplar.density_mode, density: $votes}
-  tally: {use: exemplar.summarize_vote, density: $votes, location: $mode, index: $index, locations: $locations}
+  tally: {use: exemplar.summarize_vote, density: $votes, location: $mode, index: $index}
   plot: {use: exemplar.plot_density, density: $votes, location: $mode, summary: $tally}
+set:
+  scanned.shortlist: $eligible
 outputs:
   location: $mode
   matches: {from: $placed, doc: "The matches that voted, with their places."}

@@ -6,8 +6,8 @@ import pytest
 from skimage import data
 
 import sightgraph
-from sightgraph import Location, Many, Table
-from sightgraph_plugins.exemplar.geolocation import density_mode, place_density, place_matches, plot_density
+from sightgraph import Location, Table
+from sightgraph_plugins.exemplar.geolocation import density_mode, place_density, plot_density
 from sightgraph_plugins.exemplar.geolocation.sphere import to_map, to_points
 from sightgraph_plugins.image import resize
 from support.files import python
@@ -73,10 +73,9 @@ def test_the_map_keeps_distance_and_bearing():
     np.testing.assert_allclose(on_map, [[0, degree], [-degree, 0], [120 * degree, 0]], atol=20)
 
 
-def test_photos_without_a_place_use_up_no_votes():
-    places = Many({"a": None, "c": Location(0, 0), "d": Location(3, 4), "e": Location(5, 6)})
-    placed = place_matches(Table({"key": list("abcde")}), places, count=2)
-    assert (placed["key"].tolist(), placed["longitude"].tolist()) == (["c", "d"], [0, 4])
+def test_photos_without_a_place_use_up_no_votes(folder):
+    results = run(folder, query=folder / "photos/chelsea.jpg", count=2)
+    assert len(set(results["matches"]["key"]) - {"chelsea"}) == results["summary"]["voters"] == 2
 
 
 def test_the_command_reads_exif_and_counts_photos_without_it(folder):
@@ -87,6 +86,12 @@ def test_the_command_reads_exif_and_counts_photos_without_it(folder):
     assert (summary["photos"], summary["without_gps"], summary["voters"]) == (4, 1, 3)
     assert "chelsea" not in (folder / "out/matches/cup.csv").read_text()
     assert (folder / "out/density/cup.png").exists()
+
+
+def test_a_saved_index_holds_the_places(folder):
+    graph = sightgraph.Engine().load("geolocate")
+    saved = graph.run(collection=folder / "photos", only="index", output=folder / "saved")["index"]
+    assert graph.run(query=folder / "cup.png", index=saved, only="location")["location"] == Location(48, -2)
 
 
 def test_a_csv_takes_the_place_of_exif(folder):

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Location, Many, Table, node
+from sightgraph import Location, Table, node
 
-from ..search import Index
+from .placing import PlacedIndex
 from .sphere import Points, chords, to_location, to_points
 
 _BANDWIDTHS = 5.0, 5000.0  # Metres: from the error of a GPS fix to the size of a town.
@@ -32,24 +32,6 @@ class Density:
     def votes(self, distances: NDArray[Any]) -> NDArray[np.float64]:
         """What each voter adds to the density at these …×voters distances from it."""
         return np.asarray(self.weights * np.exp(-0.5 * (distances / self.bandwidth) ** 2))
-
-
-@node
-def place_matches(
-    matches: Table, locations: Many[Location | None], *, count: Annotated[int, Field(ge=1, le=1000)] = 100
-) -> Table:
-    """The best `count` matches that have a place, with the columns `latitude` and `longitude` added."""
-    places: dict[int, Location] = {}
-    for row, key in enumerate(matches["key"].tolist()):
-        if len(places) < count and (place := locations.get(key)):
-            places[row] = place
-    if not places:
-        raise ValueError(
-            f"none of the {len(matches)} matched photos has a GPS position: use photos with GPS tags, "
-            "or give locations=FILE.csv with the columns key, latitude and longitude"
-        )
-    added = {name: [getattr(place, name) for place in places.values()] for name in ("latitude", "longitude")}
-    return Table({**matches[np.array(list(places))].columns, **added})
 
 
 @node
@@ -101,9 +83,7 @@ def density_mode(density: Density) -> Location:
 
 
 @node
-def summarize_vote(
-    density: Density, location: Location, index: Index, locations: Many[Location | None]
-) -> dict[str, float]:
+def summarize_vote(density: Density, location: Location, index: PlacedIndex) -> dict[str, float]:
     """The counts of `photos`, of those `without_gps` and of `voters`, the `bandwidth` in metres, and `support`.
 
     `support` is the share of the vote within three bandwidths of `location`. A low one means that the matches disagree.
@@ -111,7 +91,7 @@ def summarize_vote(
     near = chords(to_points(location.latitude, location.longitude), density.points) <= _NEAR * density.bandwidth
     return {
         "photos": len(index),
-        "without_gps": sum(locations.get(key) is None for key in index.keys),
+        "without_gps": int(np.sum(~index.placed)),
         "voters": len(density.weights),
         "bandwidth": round(density.bandwidth, 1),
         "support": round(float(density.weights[near].sum()), 3),
