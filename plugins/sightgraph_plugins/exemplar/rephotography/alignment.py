@@ -15,7 +15,7 @@ from sightgraph_plugins.image import resample
 from ..search import Frame, Index
 from .fitting import fit_affine, fit_correction
 from .patches import Patches, describe_patches, mutual_matches, nearby_matches
-from .warping import is_view, on_unit_squares, project, pull_back, shape_at, unit_to_grid
+from .warping import is_view, on_unit_squares, project, pull_back, shape_at
 
 _CELL = 8
 
@@ -152,7 +152,7 @@ def check_alignment(query: Image, alignment: Alignment, index: Index, *, size: S
     """
     ours, theirs = _superposed(query, index.photo(alignment.key), alignment.homography, size)
     source, target = mutual_matches(ours, theirs)
-    agreeing = project(np.linalg.inv(unit_to_grid(ours.shape)), source[abs(target - source).max(axis=1) <= 1])
+    agreeing = (source[abs(target - source).max(axis=1) <= 1] + 0.5) / ours.shape[::-1]
     agreeing = agreeing[(abs(project(alignment.homography, agreeing) - 0.5) < 0.5).all(axis=1)]
     variance = np.linalg.eigvalsh(np.cov(agreeing.T))[0] if len(agreeing) > 2 else 0
     return replace(alignment, support=len(agreeing), spread=float(np.sqrt(12 * max(variance, 0))))

@@ -84,7 +84,7 @@ def nearby_matches(first: Patches, second: Patches, reach: int, least: float = 0
 
 
 def _centres(numbers: NDArray[np.intp], columns: int) -> Points:
-    return np.column_stack([numbers % columns, numbers // columns]) + (SIDE - 1) / 2
+    return np.array([numbers % columns, numbers // columns], np.float64).T + SIDE // 2
 
 
 def _smoother(length: int) -> NDArray[np.float32]:

@@ -43,8 +43,8 @@ def _layers(query: Image, placement: Placement) -> tuple[Image, Image, NDArray[n
     """The photo, the query warped onto it, and how far each pixel is inside the query's unit square."""
     photo = placement.photo
     photo = resample(photo, shape_at(photo.shape, max(_SMALLEST, *photo.shape)))
-    back = np.linalg.inv(placement.homography)
-    y, x = np.indices(photo.shape[:2], sparse=True)
+    back = np.asarray(np.linalg.inv(placement.homography), np.float64)
+    y, x = np.arange(photo.shape[0])[:, None], np.arange(photo.shape[1])
     u, v, depth = (a * x + b * y + c for a, b, c in on_grids(back, photo.shape, (1, 1)))
     inset = 0.5 - np.maximum(abs(u), abs(v)) / depth.clip(1e-9)
     return photo, pull_back(query, back, photo.shape), inset
