@@ -25,7 +25,7 @@ def fit_svm(
     costs: ArrayLike,
     *,
     duals: ArrayLike = 0.0,
-    tolerance: float = 0.01,
+    tolerance: float = 0.002,
     passes: int = 1000,
 ) -> LinearSvm:
     """Minimise ½|w|² + Σ cost · max(0, 1 − y(w·x + b)). The bias is not regularised.
@@ -39,7 +39,7 @@ def fit_svm(
     duals
         Where to start: an earlier solution's, with zeros for the examples that are new.
     tolerance
-        It stops when no margin is further than this from what the optimum requires.
+        It stops when the duality gap, which bounds the distance from the optimum, is this share of the objective.
     passes
         The most passes over the examples.
 
@@ -108,13 +108,13 @@ def _descend(
         if alphas[i]:
             _add(weights, np.float32(alphas[i] * signs[i]), features[i])
             imbalance += alphas[i] * signs[i]
-    bias, active, slack, state = 0.0, count, np.inf, 1
+    bias, active, slack, goal, state = 0.0, count, np.inf, 0.1, 1
     for _ in range(passes):
         for place in range(active - 1, 0, -1):  # Any fixed shuffle will do, so it takes no seed.
             state = state * 48271 % 2147483647
             other = state % (place + 1)
             order[place], order[other] = order[other], order[place]
-        worst, place, complete = 0.0, 0, active == count
+        worst, place = 0.0, 0
         while place < active:
             i = order[place]
             slope = signs[i] * (_dot(weights, features[i]) + bias + stiffness * imbalance) - 1
@@ -131,10 +131,15 @@ def _descend(
             imbalance += change
         bias += stiffness * imbalance
         slack = max(worst, abs(stiffness * imbalance))
-        if slack < tolerance and abs(imbalance) <= 0.1 * tolerance * alphas.sum():
-            if complete:
+        if slack < goal and abs(imbalance) <= 0.1 * goal * alphas.sum():
+            half_square, loss = _dot(weights, weights) / 2, 0.0
+            for i in range(count):
+                margin = signs[i] * (_dot(weights, features[i]) + bias)
+                loss += limits[i] * max(0.0, 1 - margin)
+            lower_bound = alphas.sum() - half_square - bias * imbalance
+            if goal < 0.01 and half_square + loss - lower_bound <= tolerance * (half_square + loss):
                 break
-            active, slack = count, np.inf
+            active, goal = count, goal / 4
         elif worst == 0:  # Only the bias is left to move, and a stiffer penalty gets it there sooner.
             active, slack, stiffness = count, np.inf, 2 * stiffness
     return weights, bias

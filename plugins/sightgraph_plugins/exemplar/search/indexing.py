@@ -72,9 +72,7 @@ class Index:
 
 
 @node
-def index_entry(
-    image: Image, pyramid: Pyramid, *, longest: Annotated[int, Field(ge=1, le=8192)] = 200
-) -> Entry:
+def index_entry(image: Image, pyramid: Pyramid, *, longest: Annotated[int, Field(ge=1, le=8192)] = 200) -> Entry:
     """A photo's size, its features and a JPEG copy.
 
     Parameters
