@@ -5,7 +5,7 @@ inputs:
   negatives: {type: "Many[Image]", default: null, doc: Unrelated photos to learn against. By default the collection.}
   box: {type: "list[float] | None", default: null, doc: "The part of the query to search for: x0, y0, x1, y1."}
   flips: {type: bool, default: true, doc: Also find mirror images.}
-  overhang: {type: float, default: 0.2, doc: "How far a match may hang over a photo's edge, as a share of its size."}
+  overhang: {type: float, default: 0.3, doc: "How far a match may hang over a photo's edge, as a share of its size."}
   count: {type: int, default: 20, doc: How many matches to list.}
   size: {type: int, default: 256, doc: The longer side at which photos are indexed.}
   features: {type: Node, default: features.hog_pyramid, doc: Turns an `image` into a features.Pyramid.}
@@ -49,7 +49,7 @@ nodes:
     flips: $flips
     overhang: $overhang
     count: $count
-  hits: {use: exemplar.rescore_hits, hits: $scanned, template: $template, index: $index}
+  hits: {use: exemplar.rescore_hits, hits: $scanned, template: $template, index: $index, signs: 0.4}
   ranked: {use: exemplar.rank_hits, hits: $hits, index: $index, count: $count}
 
   heat: {use: exemplar.uniqueness_map, template: $template, exemplar: $exemplar, frame: $frame}

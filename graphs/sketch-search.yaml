@@ -1,6 +1,6 @@
 description: Search photos with a line drawing. It takes the same index as exemplar-search.
 extends: exemplar-search
-set: {overhang: 0.1, whitened.ridge: 0.4}
+set: {overhang: 0.1, whitened.ridge: 0.4, hits.signs: 1}
 nodes:
   strokes: {use: exemplar.clean_sketch, image: $query}
   frame: {use: exemplar.frame_query, image: $strokes, index: $index, box: $box, trim: true, cells: 140, fewest: 140}

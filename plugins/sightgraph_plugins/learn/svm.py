@@ -45,7 +45,7 @@ def fit_svm(
 
     Notes
     -----
-    Dual coordinate descent with shrinking. The free bias is the multiplier of the dual's constraint Σ αy = 0 in an
+    Dual coordinate descent with shrinking. The free bias is the multiplier of the dual's equality constraint in an
     augmented Lagrangian. Examples are centred first, which leaves the optimum alone and shortens the way to it.
 
     References

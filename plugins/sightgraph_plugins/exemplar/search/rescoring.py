@@ -25,8 +25,9 @@ def rescore_hits(
     work: Work,
     *,
     windows: Annotated[int, Field(ge=0)] = 1000,
-    part: Annotated[float, Field(gt=0)] = 2.0,
+    part: Annotated[float, Field(gt=0)] = 2.5,
     stiffness: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.7,
+    signs: Annotated[float, Field(ge=0, le=1)] = 1.0,
 ) -> Hits:
     """Windows scored by their cosine with the template, after each part of it has moved by up to a cell.
 
@@ -41,6 +42,9 @@ def rescore_hits(
         The σ of a part, in cells. There is one part around each cell, and they overlap.
     stiffness
         What a move of one cell costs, in standard deviations of a part's score on noise.
+    signs
+        The weight of the channels that tell dark-on-light from light-on-dark, if the features name them. Which
+        side of an edge is brighter often changes with the light.
 
     Notes
     -----
@@ -49,7 +53,10 @@ def rescore_hits(
     chosen = np.arange(len(hits)) < windows
     chosen[np.unique(hits.photos(index), return_index=True)[1]] = True
     hits = hits[chosen]
-    weights = template.weights / max(np.linalg.norm(template.weights), np.float32(1e-9))
+    weights = template.weights.copy()
+    if template.kind.unsigned:
+        weights[..., ~np.isin(template.channels, template.kind.unsigned)] *= signs
+    weights /= max(np.linalg.norm(weights), np.float32(1e-9))
     rows, columns, _ = weights.shape
     moved = np.stack([np.pad(weights, ((1 + y, 1 - y), (1 + x, 1 - x), (0, 0))) for y, x in _MOVES], axis=-1)
     down, across = _shares(rows, part), _shares(columns, part)
