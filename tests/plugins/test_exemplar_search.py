@@ -121,3 +121,21 @@ def test_features_that_do_not_fit_are_refused(random):
         search.scan_index(replace(template, kind=replace(KIND, cell=8)), index, Work())
     with pytest.raises(ValueError, match="set flips to false"):
         replace(template, kind=replace(KIND, mirror=())).mirrored(template.weights)
+
+
+def test_a_blend_lies_between_the_svm_and_its_start(random):
+    exemplar, index = toy_exemplar(random), toy_index(random)
+    start = search.whitened_template(exemplar, index)
+    hits = search.scan_index(start, index, Work())
+    svm, half = (search.train_svm(exemplar, start, hits, index, Work(), blend=share).weights for share in (0, 0.5))
+    other = 2 * half - svm
+    np.testing.assert_allclose(other / np.linalg.norm(svm), start.weights / np.linalg.norm(start.weights), atol=1e-5)
+
+
+def test_bare_paper_and_signs_can_be_made_to_ask_for_nothing(random):
+    index, exemplar = toy_index(random), toy_exemplar(random)
+    exemplar.views[0, 0], exemplar.views[0, 1] = 0, 1
+    [relaxed] = search.relax_sketch(exemplar, index, blanks=0, signs=0).views - index.background.mean
+    assert abs(relaxed[0]).max() < 1e-6
+    assert abs(relaxed[..., :2]).max() < 1e-6
+    np.testing.assert_allclose(relaxed[1, 0, 2:], 1 - index.background.mean[2:], atol=1e-6)

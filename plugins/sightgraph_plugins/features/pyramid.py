@@ -39,6 +39,12 @@ class FeatureKind:
     unsigned: tuple[int, ...] = ()
     angles: tuple[float, ...] = ()
 
+    def sign_weights(self, weight: float) -> NDArray[np.float32]:
+        """For each channel: `weight` if it is known to change when dark and light swap, and else 1."""
+        weights = np.full(self.channels, weight if self.unsigned else 1, np.float32)
+        weights[list(self.unsigned)] = 1
+        return weights
+
     def encode(self, values: NDArray[np.float32]) -> NDArray[np.uint8]:
         """The nearest bytes."""
         return ((values - self.offset) * (1 / self.step) + 0.5).clip(0, 255).astype(np.uint8)

@@ -1,11 +1,12 @@
 """Searching a collection with one example: the index, the Exemplar-SVM and the scanner."""
 
 from .background import Background, Covariance, estimate_background
-from .framing import Exemplar, Frame, clean_sketch, collect_views, fill_blanks, frame_query, jitter_views
+from .framing import Exemplar, Frame, collect_views, frame_query, jitter_views, query_box
 from .indexing import Entry, Index, build_index, index_entry
 from .pictures import draw_matches, draw_weights, uniqueness_map
 from .rescoring import rescore_hits
 from .scanning import Hits, rank_hits, scan_index, scan_levels, window_features
+from .sketches import clean_sketch, relax_sketch
 from .templates import Template, plain_template, whitened_template
 from .training import train_svm
 
@@ -24,12 +25,13 @@ __all__ = [
     "draw_matches",
     "draw_weights",
     "estimate_background",
-    "fill_blanks",
     "frame_query",
     "index_entry",
     "jitter_views",
     "plain_template",
+    "query_box",
     "rank_hits",
+    "relax_sketch",
     "rescore_hits",
     "scan_index",
     "scan_levels",

@@ -1,6 +1,6 @@
 """From a query to its positive examples: a frame of whole cells, and jittered views of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import cv2
@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sightgraph import Image, Many, node
 from sightgraph_plugins.features.hog import FeatureKind, Pyramid
-from sightgraph_plugins.image import blur, resample, resize
+from sightgraph_plugins.image import blur, resample
 
 from .indexing import Index
 
@@ -68,32 +68,6 @@ class Exemplar:
 
 
 @node
-def clean_sketch(image: Image, *, longest: Annotated[int, Field(ge=16)] = 512) -> Image:
-    """A drawing as black strokes on white, whatever its ink and paper. The size stays the same.
-
-    Parameters
-    ----------
-    longest
-        The size at which the paper's shade is estimated. Shadows that are much wider than a stroke are removed.
-    """
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    small = cv2.cvtColor(resize(image, longest=longest), cv2.COLOR_RGB2GRAY)
-    reach = max(small.shape) // 24 * 2 + 3
-    detail = small.astype(np.float32) - cv2.medianBlur(small, min(reach, 255))
-    if np.sum(detail**3) > 0:  # Strokes are the rare, large departures from their surroundings.
-        grey, small = 255 - grey, 255 - small
-    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
-    ink = cv2.subtract(resample(np.asarray(paper, np.uint8), grey.shape), grey)
-    threshold, _ = cv2.threshold(ink, 0, 255, cv2.THRESH_OTSU)
-    strokes = ink[ink > max(threshold, _FAINTEST)]
-    if not strokes.size:
-        raise ValueError("the sketch is blank: it has no strokes to search for")
-    full, grain = float(np.median(strokes)), threshold / 2
-    shades = 255 - 255 * ((np.arange(256) - grain) / (full - grain)).clip(0, 1)
-    return np.asarray(cv2.cvtColor(cv2.LUT(ink, shades.astype(np.uint8)), cv2.COLOR_GRAY2RGB), np.uint8)
-
-
-@node
 def frame_query(
     image: Image,
     index: Index,
@@ -121,11 +95,8 @@ def frame_query(
         Then widen it on each side by this share of its size.
     """
     height, width = image.shape[:2]
-    x0, y0, x1, y1 = (0, 0, width, height) if box is None else _inside(box, width, height)
-    grey = cv2.cvtColor(image[y0:y1, x0:x1], cv2.COLOR_RGB2GRAY)
-    if np.ptp(image[y0:y1, x0:x1].reshape(-1, 3).T.copy(), axis=1).max() < _FAINTEST:
-        raise ValueError(f"the {'query' if box is None else 'box'} is blank: it has no edges to search for")
-    if trim and (strokes := cv2.boundingRect((grey < 128).view(np.uint8)))[2]:
+    x0, y0, x1, y1 = query_box(image, box)
+    if trim and (strokes := cv2.boundingRect((image[y0:y1, x0:x1, 1] < 128).view(np.uint8)))[2]:
         x0, y0 = x0 + strokes[0], y0 + strokes[1]
         x1, y1 = x0 + strokes[2], y0 + strokes[3]
     centre, extent = np.array([x0 + x1, y0 + y1]) / 2, np.array([x1 - x0, y1 - y0]) * (1 + 2 * margin)
@@ -198,19 +169,13 @@ def collect_views(pyramids: Many[Pyramid], *, signed: bool = True) -> Exemplar:
     return Exemplar(kind, channels, views.take(channels, axis=3))
 
 
-@node
-def fill_blanks(exemplar: Exemplar, index: Index, *, amount: Annotated[float, Field(ge=0, le=1)] = 0.8) -> Exemplar:
-    """Moves empty cells towards the average cell. Bare paper means "anything here", and not "clear sky here".
-
-    Parameters
-    ----------
-    amount
-        0 changes nothing, and at 1 an empty cell asks for nothing at all.
-    """
-    index.require(exemplar.kind, "the query")
-    mean = index.background.mean[exemplar.channels]
-    fullness = np.abs(exemplar.views).sum(axis=3, keepdims=True) / max(np.abs(mean).sum(), np.float32(1e-9))
-    return replace(exemplar, views=exemplar.views + np.float32(amount) * (1 - fullness).clip(0) * mean)
+def query_box(image: Image, box: list[float] | None) -> list[int]:
+    """The corners of the part of a query to search for, which is refused if it is blank."""
+    height, width = image.shape[:2]
+    x0, y0, x1, y1 = [0, 0, width, height] if box is None else _inside(box, width, height)
+    if max(np.ptp(plane) for plane in cv2.split(image[y0:y1, x0:x1])) < _FAINTEST:
+        raise ValueError(f"the {'query' if box is None else 'box'} is blank: it has no edges to search for")
+    return [x0, y0, x1, y1]
 
 
 def _inside(box: list[float], width: int, height: int) -> list[int]:

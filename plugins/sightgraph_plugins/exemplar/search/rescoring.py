@@ -24,7 +24,7 @@ def rescore_hits(
     index: Index,
     work: Work,
     *,
-    windows: Annotated[int, Field(ge=0)] = 1000,
+    windows: Annotated[int, Field(ge=0)] = 700,
     part: Annotated[float, Field(gt=0)] = 2.5,
     stiffness: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.7,
     signs: Annotated[float, Field(ge=0, le=1)] = 1.0,
@@ -53,9 +53,7 @@ def rescore_hits(
     chosen = np.arange(len(hits)) < windows
     chosen[np.unique(hits.photos(index), return_index=True)[1]] = True
     hits = hits[chosen]
-    weights = template.weights.copy()
-    if template.kind.unsigned:
-        weights[..., ~np.isin(template.channels, template.kind.unsigned)] *= signs
+    weights = template.weights * template.kind.sign_weights(signs)[template.channels]
     weights /= max(np.linalg.norm(weights), np.float32(1e-9))
     rows, columns, _ = weights.shape
     moved = np.stack([np.pad(weights, ((1 + y, 1 - y), (1 + x, 1 - x), (0, 0))) for y, x in _MOVES], axis=-1)

@@ -64,7 +64,7 @@ def scan_index(
     flips: bool = True,
     overhang: Overhang = 0.2,
     coverage: Annotated[float, Field(ge=0, le=1)] = 0.0,
-    keep: Annotated[int, Field(ge=1)] = 1000,
+    keep: Annotated[int, Field(ge=1)] = 400,
     count: Annotated[int, Field(ge=1)] = 1,
 ) -> Hits:
     """The best window at each size of each photo.

@@ -34,8 +34,9 @@ def train_svm(
     positive_cost: Annotated[float, Field(gt=0)] = 5.0,
     rounds: Annotated[int, Field(ge=1)] = 3,
     photos: Annotated[int, Field(ge=1)] = 200,
-    windows: Annotated[int, Field(ge=1)] = 1500,
+    windows: Annotated[int, Field(ge=1)] = 1000,
     spare: Annotated[float, Field(ge=0, lt=1)] = 0.1,
+    blend: Annotated[float, Field(ge=0, le=1)] = 0.0,
 ) -> Template:
     """A linear SVM with the query's views as its positives, and mined windows as its negatives.
 
@@ -60,6 +61,9 @@ def train_svm(
         Without `negatives`, the searched photos serve, except for this share that `start` ranks first and any
         near copies of the query. True matches among the negatives would teach the SVM to reject them. If no photo
         is left, the result is `start`.
+    blend
+        The share of `start` in the result, once it is scaled to the length of the SVM's weights. It steadies the
+        search for a drawing, whose views are unlike any photo.
 
     References
     ----------
@@ -94,7 +98,9 @@ def train_svm(
         positive = np.arange(len(features)) < count
         svm = fit_svm(features, positive, np.where(positive, positive_cost / count, cost), duals=duals)
         template, duals = replace(start, weights=svm.weights.reshape(start.weights.shape), bias=svm.bias), svm.duals
-    return template
+    scale = blend * float(np.linalg.norm(template.weights) / max(np.linalg.norm(start.weights), np.float32(1e-9)))
+    weights = np.float32(1 - blend) * template.weights + np.float32(scale) * start.weights
+    return replace(template, weights=weights, bias=(1 - blend) * template.bias + scale * start.bias)
 
 
 def _unlike_photos(hits: Hits, index: Index, spare: float, highest: float) -> NDArray[np.int64]:
