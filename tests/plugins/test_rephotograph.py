@@ -49,7 +49,7 @@ def test_an_affine_map_is_found_among_ten_times_as_many_wrong_matches(random):
 
 def test_matches_along_a_line_do_not_bend_the_rest_of_the_picture(random):
     source = np.column_stack([random.uniform(19.5, 20.5, 60), random.uniform(0, 30, 60)])
-    correction = fit_correction(source, source + (1, 0) + random.normal(0, 0.15, (60, 2)), (30, 40))
+    correction = fit_correction(source, source + random.normal((1, 0), 0.15, (60, 2)), (30, 40))
     assert abs(project(correction, UNIT * (40, 30)) - UNIT * (40, 30) - (1, 0)).max() < 0.4
 
 
@@ -156,3 +156,11 @@ def test_a_collection_with_nothing_to_align_is_doubtful(graph, photos, name):
 def test_a_blank_query_is_named(graph, photos, index):
     with pytest.raises(sightgraph.SightgraphError, match="blank"):
         graph.run(query=photos["flat"], index=index)
+
+
+def test_other_features_can_be_swapped_in(photos):
+    query, truth = old_print(photos["coffee"], np.random.default_rng(2))
+    with sightgraph.Engine(workers=1) as engine:
+        coarser = engine.load("rephotograph", {"features": {"use": "features.hog_pyramid", "cell": 12}})
+        result = coarser.run(query=query, collection={name: photos[name] for name in ("camera", "coffee")})
+    assert error(result["homography"], truth, query) < 2

@@ -35,7 +35,7 @@ def rank_alignments(
     frame: Frame,
     index: Index,
     *,
-    support: Annotated[int, Field(ge=0)] = 70,
+    support: Annotated[int, Field(ge=0)] = 80,
     spread: Annotated[float, Field(ge=0, le=1)] = 0.3,
 ) -> Ranking:
     """The matches in the order of their alignments' support, and the homography to the first, in original pixels.
