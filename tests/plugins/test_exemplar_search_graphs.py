@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -107,6 +109,22 @@ def test_a_sketch_finds_its_subject_in_any_ink(engine, index, ink, paper):
     matches = engine.load("sketch-search", {"index": index}).run(query=house(ink, paper, 2))["matches"]
     assert matches["key"][0] == "house"
     assert iou(first_window(matches), [60, 40, 180, 170]) > 0.7
+
+
+def test_a_filled_shape_keeps_its_outline(engine, index):
+    matches = engine.load("sketch-search", {"index": index}).run(query=house((0,) * 3, (255,) * 3, -1))["matches"]
+    assert matches["key"][0] == "house"
+    assert iou(first_window(matches), [60, 40, 180, 170]) > 0.7
+
+
+def test_added_photos_are_the_only_ones_described_again(photos, tmp_path):
+    described = []
+    with sightgraph.Engine(workers=1, cache=tmp_path / "cache") as engine:
+        for count in (3, 5):
+            some = dict(list(photos.items())[:count])
+            engine.load("exemplar-search").run(collection=some, only="index", output=tmp_path / "out")
+            described.append(json.loads((tmp_path / "out/run.json").read_text())["nodes"]["pyramids"]["calls"])
+    assert described == [3, 2]
 
 
 def test_a_photographed_sketch_loses_its_shadow_and_grain(engine, index):

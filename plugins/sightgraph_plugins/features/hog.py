@@ -97,7 +97,7 @@ def _histograms(
                 square, dx, dy = other
             steepness = 0
             for edge in _BIN_EDGES:
-                steepness += abs(dy) > edge * abs(dx)
+                steepness += int(abs(dy) > edge * abs(dx))
             if dy >= 0:
                 direction = steepness if dx >= 0 else 9 - steepness
             else:

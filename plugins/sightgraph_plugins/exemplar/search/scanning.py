@@ -41,7 +41,7 @@ class Hits:
 
     def photos(self, index: Index) -> NDArray[np.int64]:
         """The number of each window's photo."""
-        return index.levels[self.windows[:, 0], 0]
+        return np.asarray(index.levels[self.windows[:, 0], 0], np.int64)
 
     def best_of_each_photo(self, index: Index) -> "Hits":
         """Only the first window of each photo."""
@@ -51,7 +51,8 @@ class Hits:
         """x0, y0, x1, y1 in the pixels of the originals. They can lie outside."""
         level, top, left, _ = self.windows.T
         pitch = index.sizes[self.photos(index)] / index.levels[level, 2:]
-        return np.column_stack([left, top, left + self.shape[1], top + self.shape[0]]) * np.tile(pitch[:, ::-1], 2)
+        cells = np.column_stack([left, top, left + self.shape[1], top + self.shape[0]])
+        return np.asarray(cells * np.tile(pitch[:, ::-1], 2), np.float64)
 
 
 @node

@@ -32,11 +32,12 @@ def clean_sketch(image: Image, *, longest: Annotated[int, Field(ge=16)] = 512) -
     if np.sum(detail**3) > 0:  # Strokes are the rare, large departures from their surroundings.
         grey, small = 255 - grey, 255 - small
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+    paper = np.maximum(paper, np.uint8(np.quantile(paper, 0.9) / 2))  # Anything darker is filled in, not shaded.
     ink = cv2.subtract(resample(np.asarray(paper, np.uint8), grey.shape), grey)
     threshold, _ = cv2.threshold(ink, 0, 255, cv2.THRESH_OTSU)
     strokes = ink[ink > max(threshold, _FAINTEST_INK)]
     if not strokes.size:
-        raise ValueError("the sketch is blank: it has no strokes to search for")
+        raise ValueError("the sketch is blank: it has no strokes to search for (transparency counts as white)")
     full, grain = float(np.median(strokes)), threshold / 2
     shades = 255 - 255 * ((np.arange(256) - grain) / (full - grain)).clip(0, 1)
     return np.asarray(cv2.cvtColor(cv2.LUT(ink, shades.astype(np.uint8)), cv2.COLOR_GRAY2RGB), np.uint8)

@@ -111,4 +111,4 @@ def _unlike_photos(hits: Hits, index: Index, spare: float, highest: float) -> ND
 
 def _identities(hits: Hits) -> NDArray[np.int64]:
     """One number for each distinct window."""
-    return hits.windows @ np.array([1 << 33, 1 << 17, 2, 1])
+    return np.asarray(hits.windows @ [1 << 33, 1 << 17, 2, 1], np.int64)
