@@ -15,7 +15,7 @@ from .._values.location import Location
 from .._values.porttype import Fit, PortType
 from .._values.segments import Segments
 from .._values.table import Table
-from . import boxes, coco, flow, jsons, npz, pictures, places, sheets
+from . import annotations, boxes, coco, flow, jsons, npz, pictures, places, sheets
 from .format import Format
 
 _PNG = (".png", *pictures.READABLE)
@@ -32,7 +32,9 @@ BUILT_IN = (
     Format("png", Labels, _PNG, pictures.read_labels, pictures.write_labels_png),
     Format("tiff", Labels, _TIFF, write=pictures.write_tiff),
     Format("csv", Boxes, (".csv", ".tsv"), boxes.read_csv, boxes.write_csv),
-    Format("voc", Boxes, (".xml",), boxes.read_voc),
+    Format("voc", Boxes, (".xml",), annotations.read_voc),
+    Format("cvat", Boxes, (".xml",), annotations.read_cvat, collection=True, marker=b"<annotations"),
+    Format("create-ml", Boxes, (".json",), annotations.read_create_ml, collection=True, marker=b'"coordinates"'),
     Format("coco", Boxes, (".json",), coco.read_boxes, coco.write_boxes, collection=True),
     Format("flo", Flow, (".flo",), flow.read_flo, flow.write_flo),
     Format("coco", Segments, (".json",), coco.read_segments, coco.write_segments, keyed=True),
@@ -41,6 +43,7 @@ BUILT_IN = (
     Format("exif", Location, pictures.READABLE, places.read_exif),
     Format("csv", Location, (".csv", ".tsv"), places.read_csv, collection=True),
     Format("csv", Table, (".csv", ".tsv"), sheets.read_table, sheets.write_table),
+    Format("voc", Table, (".xml",), annotations.read_voc_table),
     Format("json", bool | int | float | str | list | tuple | dict, (".json",), jsons.read_json, jsons.write_json),
 )
 
@@ -55,14 +58,15 @@ def formats_of(port: PortType, added: Iterable[Format] = ()) -> list[Format]:
     ]
 
 
-def reader_for(name: str, formats: Sequence[Format]) -> Format:
-    """By the file's suffix. Pictures are known by their content, so any other suffix is tried as one."""
+def reader_for(name: str, formats: Sequence[Format], data: bytes = b"") -> Format:
+    """By the file's suffix, and any marker in `data`. A picture is known by its content, whatever its suffix."""
     suffix = os.path.splitext(name)[1].lower()
-    readers = [format for format in formats if format.read]
+    readers = [format for format in formats if format.read and format.marker in data]
+    readers.sort(key=lambda format: not format.marker)
     for format in readers:
         if suffix in format.suffixes:
             return format
-    if readers[0].suffixes == _PNG:
+    if formats[0].suffixes == _PNG:
         return readers[0]
     suffixes = dict.fromkeys(suffix for format in readers for suffix in format.suffixes)
     raise FormatError(f"its suffix is not one of {listing(suffixes)}")
@@ -70,6 +74,7 @@ def reader_for(name: str, formats: Sequence[Format]) -> Format:
 
 def read_file(path: str | os.PathLike[str], type: Any) -> Any:
     """Read a file as a graph would: `read_file("cat.jpg", Image)`, `read_file("cat.xml", Boxes)`."""
-    format = reader_for(os.fspath(path), formats_of(PortType.of(type)))
+    data = Path(path).read_bytes()
+    format = reader_for(os.fspath(path), formats_of(PortType.of(type)), data)
     assert format.read
-    return thaw(format.read(Path(path).read_bytes()))
+    return thaw(format.read(data))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._errors import FormatError
 from .._values.boxes import Boxes
-from .._values.keys import keys_of
+from .._values.keys import keys_of_images
 from .._values.segments import Segments
 from .boxes import best_first
 from .jsons import read_json, shaped_as, write_json
@@ -27,8 +27,8 @@ def read_boxes(data: bytes) -> dict[str, Boxes]:
         else:
             annotations, images = document.get("annotations", []), document["images"]
             names = {category["id"]: category["name"] for category in document.get("categories", [])}
-            files = [image["file_name"].replace("\\", "/").removeprefix("./") for image in images]
-            keys = {i["id"]: i.get("key", key) for i, key in zip(images, keys_of(files), strict=True)}
+            files = keys_of_images([image["file_name"] for image in images])
+            keys = {i["id"]: i.get("key", key) for i, key in zip(images, files, strict=True)}
             if len(set(keys.values())) < len(images):
                 raise FormatError("two of its `images` have the same `id` or `file_name`")
         found: dict[str, list[Any]] = {key: [] for key in keys.values()}

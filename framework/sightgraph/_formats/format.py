@@ -20,6 +20,7 @@ class Format:
     read, write : they raise `FormatError` for what they cannot take. Nothing is ever clipped to fit.
     collection : one file holds a whole collection, so `read` gives and `write` takes a mapping by key.
     keyed : the file names its own item, so `write` takes the item's key as a second argument.
+    marker : bytes that tell a collection's file from those of other formats with its suffix.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Format:
     write: Callable[..., bytes] | None = None
     collection: bool = False
     keyed: bool = False
+    marker: bytes = b""
 
     @cached_property
     def port(self) -> PortType:

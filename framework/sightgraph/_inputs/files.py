@@ -4,7 +4,7 @@ import fnmatch
 import glob
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,8 @@ class FileFinder:
             common = os.path.commonpath([os.path.abspath(path) for path in found])
             found = {path: Path(os.path.relpath(path, common)).as_posix() for path in found}
         files = {name: path for path, name in found.items()}
+        if (entries := self._collections(files)) is not None:
+            return Supply(entries, origin)
         pairs = sorted(zip(keys_of(list(files)), files.values(), strict=True))
         return Supply({key: self.entry(path) for key, path in pairs}, origin)
 
@@ -54,16 +56,35 @@ class FileFinder:
         return self.entry(str(path))
 
     def _file(self, path: Path) -> Supply:
-        entry = self.entry(str(path))
-        if not entry.format.collection:
-            return Supply({path.stem: entry}, str(path), single=True)
-        assert entry.format.read
+        collection = self._collection(str(path))
+        if collection is None:
+            return Supply({path.stem: self.entry(str(path))}, str(path), single=True)
+        return Supply(dict(sorted(collection.items())), str(path))
+
+    def _collection(self, path: str) -> dict[str, Entry] | None:
+        """None if the file holds one value."""
+        if not any(format.collection and _suffix(path) in format.suffixes for format in self.formats):
+            return None
         try:
-            values = entry.format.read(path.read_bytes())
+            data = Path(path).read_bytes()
+            format = reader_for(path, self.formats, data)
+            assert format.read
+            return {key: InMemory(value) for key, value in format.read(data).items()} if format.collection else None
         except (FormatError, OSError) as error:
             reject(f"`{self.name}` cannot be read from {path}: {error}", self.position)
-        entries: dict[str, Entry] = {key: InMemory(values[key]) for key in sorted(values)}
-        return Supply(entries, str(path))
+
+    def _collections(self, files: Mapping[str, str]) -> dict[str, Entry] | None:
+        """What a labelling tool's folder holds, in one file or in several. Keys keep the folder of their file."""
+        entries: dict[str, Entry] = {}
+        for name, path in sorted(files.items()):
+            if (collection := self._collection(path)) is None:
+                return None
+            # One file names its images from the top; several name those beside them.
+            prefix = name[: name.rfind("/") + 1] if len(files) > 1 else ""
+            for key, entry in collection.items():
+                if entries.setdefault(prefix + key, entry) is not entry:
+                    reject(f"`{prefix}{key}` is in {path} and in another file", self.position, "give one of them")
+        return dict(sorted(entries.items()))
 
     def _listed(self, path: Path) -> list[tuple[str, str]]:
         """Each file as a folder, and its path below that folder."""
@@ -75,16 +96,18 @@ class FileFinder:
         if not os.path.isdir(base):
             self._reject_missing(base)
         names = list(self._walk(str(base), "", pattern or ["**"], frozenset()))
-        own = [format for format in self.formats if format.read and not format.collection]
-        suffixes = {suffix for format in own[:-1] or own for suffix in format.suffixes}
-        wanted = [name for name in names if _suffix(name) in suffixes]
-        if not wanted:  # Saved results count only where there is nothing of the type's own kind.
-            suffixes.update(own[-1].suffixes)
-            wanted = [name for name in names if _suffix(name) in suffixes]
+        readers = [format for format in self.formats if format.read]
+        suffixes: set[str] = set()
+        wanted: list[str] = []
+        # Files that hold a collection, and then saved results, count only where there is nothing before them.
+        for group in ([f for f in readers[:-1] if not f.collection], readers[:-1], readers):
+            if not wanted:
+                suffixes = {suffix for format in group for suffix in format.suffixes}
+                wanted = [name for name in names if _suffix(name) in suffixes]
         others = Counter(_suffix(name) or "no suffix" for name in names if _suffix(name) not in suffixes)
         if not wanted:
             found = f", only {listing(others)}" if others else ""
-            help = f"it reads {listing(sorted(suffixes), 20)}; a file that holds a whole collection is given by itself"
+            help = f"it reads {listing(sorted(suffixes), 20)}"
             reject(f"{path} holds no file for `{self.name}`{found}", self.position, help)
         self.skipped += others
         return [(str(base), name) for name in wanted]

@@ -14,3 +14,8 @@ def keys_of(paths: Sequence[str]) -> list[str]:
         if settled == keys:
             return keys
         keys = settled
+
+
+def keys_of_images(names: Sequence[str]) -> list[str]:
+    """From the names by which an annotation file knows its images, on any system."""
+    return keys_of([name.replace("\\", "/").removeprefix("./") for name in names])
