@@ -104,11 +104,16 @@ def _finals(plan: Plan) -> set[Stage]:
     finals: set[Stage] = set()
     for stage in reversed(plan.stages):
         operation = stage.operation
-        spans_collection = any(axis.kind is not AxisKind.SWEEP for axis in stage.along)
+        if isinstance(operation, Call) and any(_spans_collection(edge.source) for edge in stage.edges):
+            finals.add(stage)
         passes_on = stage in finals and type(operation) not in (Call, Encode)
-        if isinstance(operation, Deliver) or spans_collection or passes_on:
+        if isinstance(operation, Deliver) or _spans_collection(stage) or passes_on:
             finals.update(edge.source for edge in stage.all_edges)
         else:  # What many items share, such as a model, is needed as soon as one item is new.
             shared = (e for e in stage.edges if any(axis.kind is not AxisKind.SWEEP for axis in e.repeats))
             finals.update(edge.source for edge in shared)
     return finals
+
+
+def _spans_collection(stage: Stage) -> bool:
+    return any(axis.kind is not AxisKind.SWEEP for axis in stage.along)

@@ -10,7 +10,7 @@ from pydantic import Field
 from sightgraph import Image, Many, node
 from sightgraph_plugins.image import resample, resize
 
-from ..search.framing import _FAINTEST, _inside
+from ..search.framing import query_box
 
 
 @node
@@ -26,11 +26,8 @@ def query_crops(
     longest
         The most pixels along either side.
     """
-    height, width = image.shape[:2]
-    x0, y0, x1, y1 = (0, 0, width, height) if box is None else _inside(box, width, height)
+    x0, y0, x1, y1 = query_box(image, box)
     crop = resize(image[y0:y1, x0:x1], longest=longest)
-    if np.ptp(crop, axis=(0, 1)).max() < _FAINTEST:
-        raise ValueError(f"the {'query' if box is None else 'box'} is blank: it has nothing to search for")
     return Many({"plain": crop, "flipped": crop[:, ::-1]} if flips else {"plain": crop})
 
 

@@ -1,19 +1,19 @@
 """A map of the vote."""
 
-from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sightgraph import Image, Location, node
+from sightgraph_plugins.image.plotting import plotted
 
 from .sphere import Points, to_map
 from .voting import Density
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-_DRAWING = Lock()  # matplotlib's fonts and caches are shared between threads.
 _SAMPLES = 160
 _CLOSE_UP = 6  # Bandwidths on each side of the mode.
 
@@ -21,11 +21,8 @@ _CLOSE_UP = 6  # Bandwidths on each side of the mode.
 @node
 def plot_density(density: Density, location: Location, summary: dict[str, float]) -> Image:
     """Every vote on the left, and the density around the answer on the right. A dot's area grows with its say."""
-    with _DRAWING:
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
-        from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(10, 5.4), dpi=100)
+    def draw(figure: "Figure") -> None:
         overview, close_up = figure.subplots(1, 2, gridspec_kw={"left": 0.08, "right": 0.98, "top": 0.84})
         places = to_map(density.points, location)
         low, high = places.min(axis=0), places.max(axis=0)
@@ -37,9 +34,8 @@ def plot_density(density: Density, location: Location, summary: dict[str, float]
             f"Latitude {location.latitude:.5f}, longitude {location.longitude:.5f}\n"
             f"{summary['voters']} matches voted. {summary['without_gps']} of {summary['photos']} photos have no GPS."
         )
-        canvas = FigureCanvasAgg(figure)
-        pixels, (width, height) = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
-    return np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[..., :3].copy()
+
+    return plotted(draw, 1000, 540)
 
 
 def _draw(axes: "Axes", density: Density, places: Points, center: Points, reach: float) -> None:
