@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from functools import partial
@@ -187,3 +188,13 @@ def test_a_wrong_address_and_a_missing_extra_are_explained(run, tmp_path):
     graph = write(tmp_path / "g.yaml", "nodes: {a: {use: toy.add, x: 1}}\noutputs: {a: $a}")
     assert ".[dask]" in python(tmp_path, "-m", "sightgraph", "run", graph, "--scheduler", "local").stderr
     assert not os.path.exists(tmp_path / "out")
+
+
+def test_an_address_where_nothing_answers_is_explained(tmp_path):
+    program = "import sightgraph._execution.cluster as c, sightgraph.__main__ as m; c._CONNECT_SECONDS = 0.3; m.main()"
+    graph = write(tmp_path / "g.yaml", "nodes: {a: {use: toy.add, x: 1}}\noutputs: {a: $a}")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        done = python(tmp_path, "-c", program, "run", graph, "--scheduler", f"127.0.0.1:{closed.getsockname()[1]}")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "cannot reach a Dask scheduler" in done.stderr
