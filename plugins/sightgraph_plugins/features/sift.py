@@ -12,7 +12,9 @@ from pydantic import Field
 from sightgraph import Image, kernel, node
 from sightgraph_plugins.image import blur, to_uint8
 
-__all__ = ["DenseSift", "SiftColor", "dense_sift"]
+from .pyramid import FeatureKind, Pyramid, build_pyramid
+
+__all__ = ["DenseSift", "SiftColor", "dense_sift", "sift_pyramid"]
 
 SiftColor: TypeAlias = Literal["grey", "opponent", "rgb"]
 
@@ -51,6 +53,7 @@ def dense_sift(
     color: SiftColor = "grey",
     sigma: Annotated[float, Field(ge=0, le=100)] | None = None,
     min_contrast: Annotated[float, Field(ge=0)] = 0.25,
+    root: bool = False,
 ) -> DenseSift:
     """SIFT descriptors over the whole image: 4×4 cells of 8 gradient directions.
 
@@ -67,6 +70,8 @@ def dense_sift(
     min_contrast
         A patch whose mean gradient is no more than this, in levels per pixel, is flat. It gets zeros rather than
         magnified noise.
+    root
+        RootSIFT: the square roots of the values' shares, so that distances between descriptors are Hellinger's.
 
     Notes
     -----
@@ -77,6 +82,7 @@ def dense_sift(
     ----------
     Lowe, "Distinctive Image Features from Scale-Invariant Keypoints", IJCV 2004.
     van de Sande, Gevers and Smeulders, "Evaluating Color Descriptors for Object and Scene Recognition", PAMI 2010.
+    Arandjelović and Zisserman, "Three Things Everyone Should Know to Improve Object Retrieval", CVPR 2012.
     """
     pixels, mixes = to_uint8(image).astype(np.float32), _CHANNELS[color]
     rows, columns = (math.ceil(side / step) for side in image.shape[:2])
@@ -93,8 +99,39 @@ def dense_sift(
         lengths, angles = (np.asarray(part, np.float32) for part in cv2.cartToPolar(dx, dy))
         cells = np.zeros((*lattice, _BINS), np.float32)
         _pool(lengths, angles, tent, int(taps[0]), pitch, cells)
-        _describe(cells, step // pitch, cell // pitch, float(min_contrast), channel, descriptors)
+        _describe(cells, step // pitch, cell // pitch, float(min_contrast), root, channel, descriptors)
     return DenseSift(descriptors.reshape(rows, columns, -1), step)
+
+
+@node
+def sift_pyramid(
+    image: Image,
+    *,
+    step: Annotated[int, Field(ge=1, le=256)] = 4,
+    cell: Annotated[int, Field(ge=1, le=256)] = 4,
+    color: SiftColor = "grey",
+    sigma: Annotated[float, Field(ge=0, le=100)] | None = None,
+    root: bool = True,
+    per_octave: Annotated[int, Field(ge=1, le=20)] = 2,
+    smallest: Annotated[int, Field(ge=1)] = 12,
+) -> Pyramid:
+    """`dense_sift` of the image and of ever smaller copies of it.
+
+    Parameters
+    ----------
+    step, cell, color, sigma, root
+        As for `dense_sift`.
+    per_octave
+        How many levels it takes to halve the size.
+    smallest
+        The fewest descriptors along the longer side of a level, other than the first.
+    """
+
+    def describe(level: Image) -> NDArray[np.float32]:
+        return dense_sift(level, step=step, cell=cell, color=color, sigma=sigma, root=root).descriptors.astype("f4")
+
+    kind = FeatureKind(f"{color} {'RootSIFT' if root else 'SIFT'} of {cell}", _LENGTH * len(_CHANNELS[color]), step, 1)
+    return build_pyramid(image, describe, kind, per_octave, smallest)
 
 
 @kernel(fastmath=True)
@@ -134,7 +171,13 @@ def _pool(
 
 @kernel(fastmath=True)
 def _describe(
-    cells: NDArray[np.float32], step: int, gap: int, min_contrast: float, channel: int, descriptors: NDArray[np.uint8]
+    cells: NDArray[np.float32],
+    step: int,
+    gap: int,
+    min_contrast: float,
+    root: bool,
+    channel: int,
+    descriptors: NDArray[np.uint8],
 ) -> None:
     """Gathers each descriptor's cells, scales them to unit length, caps them at 0.2, and scales them again."""
     values = np.empty(_LENGTH, np.float32)
@@ -156,6 +199,11 @@ def _describe(
             for i in range(_LENGTH):
                 values[i] = values[i] if values[i] < cap else cap
                 capped += values[i] * values[i]
+            if root:
+                capped = np.float32(0)
+                for i in range(_LENGTH):
+                    capped += values[i]
+                    values[i] = np.sqrt(values[i])
             gain, target = np.float32(512) / np.sqrt(capped), descriptors[row, column, channel]
             for i in range(_LENGTH):
                 target[i] = min(np.int32(values[i] * gain + np.float32(0.5)), np.int32(255))

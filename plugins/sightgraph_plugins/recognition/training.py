@@ -1,0 +1,144 @@
+"""Training all classes on one pool of examples, with rounds of hard negatives."""
+
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sightgraph import Boxes, Many, Work, node
+from sightgraph_plugins.learn import LinearSvm
+
+from .classifiers import Classifiers, fit_class
+from .encoding import Encoding, Photo
+from .examples import FAR, Classes, Examples, class_overlaps, varied_rows
+from .pooling import box_vectors
+
+__all__ = ["train_classifiers"]
+
+_EASY = -1.05  # A negative that scores less lies outside the margin, and would not move the SVM.
+_FIRST_NEGATIVES = 1000  # Random ones for each class, beside its near misses.
+
+
+class _Pool:
+    """The examples of all classes. Each vector is held once, and dropped when every class finds it easy."""
+
+    def __init__(self, classes: Classes, encoding: Encoding, cost: float, work: Work) -> None:
+        self.encoding, self.cost, self.work = encoding, cost, work
+        self.vectors: list[NDArray[np.int8]] = []
+        self.signs = np.empty((0, len(classes.names)), np.int8)
+        self.duals = np.empty(self.signs.shape)
+
+    def add(self, batches: list[Examples]) -> None:
+        """Empties `batches` as it goes, so that no vector is held twice."""
+        self.signs = np.concatenate([self.signs, *(batch.signs for batch in batches)])
+        self.duals = np.pad(self.duals, ((0, len(self.signs) - len(self.duals)), (0, 0)))
+        batches.reverse()
+        while batches:
+            self.vectors += [vector.copy() for vector in batches.pop().vectors]
+
+    def fit(self, negatives: NDArray[np.bool_]) -> Classifiers:
+        """Trains each class on its positives and its column of `negatives`, from where it last ended."""
+
+        def fit_one(label: int) -> LinearSvm:
+            positive = self.signs[:, label] > 0
+            rows = np.flatnonzero(positive | negatives[:, label])
+            vectors = np.array([self.vectors[row] for row in rows], np.int8).reshape(len(rows), len(self.vectors[0]))
+            svm = fit_class(vectors, positive[rows], self.cost, self.encoding, self.duals[rows, label])
+            self.duals[:, label] = 0
+            self.duals[rows, label] = svm.duals
+            return svm
+
+        return Classifiers.of(self.work.map(fit_one, range(self.signs.shape[1])))
+
+    def refit(self, classifiers: Classifiers, limit: int) -> Classifiers:
+        """Trains each class again on its support vectors and its `limit` hardest other negatives."""
+        size = classifiers.batch
+        batches = [self.vectors[start : start + size] for start in range(0, len(self.vectors), size)]
+        scores = np.concatenate(self.work.map(lambda batch: classifiers.score(np.stack(batch)), batches))
+        scores[(self.signs >= 0) | (self.duals > 0)] = -np.inf
+        cuts = np.sort(scores, axis=0)[-min(limit, len(scores))].clip(_EASY)
+        negatives = (scores >= cuts) | ((self.signs < 0) & (self.duals > 0))
+        kept = np.flatnonzero((negatives | (self.signs > 0) | (scores > _EASY)).any(axis=1))
+        self.vectors, self.signs, self.duals = [self.vectors[row] for row in kept], self.signs[kept], self.duals[kept]
+        return self.fit(negatives[kept])
+
+
+@node
+def train_classifiers(
+    examples: Many[Examples],
+    photos: Many[Photo],
+    proposals: Many[Boxes],
+    truth: Many[Boxes],
+    classes: Classes,
+    encoding: Encoding,
+    random: np.random.Generator,
+    work: Work,
+    *,
+    cost: Annotated[float, Field(gt=0)] = 10.0,
+    rounds: Annotated[int, Field(ge=0)] = 3,
+    share: Annotated[float, Field(gt=0, le=1)] = 1 / 3,
+    searched: Annotated[int, Field(ge=1)] = 500,
+    per_class: Annotated[int, Field(ge=1)] = 2,
+    absent_only: bool = False,
+    limit: Annotated[int, Field(ge=1)] = 2000,
+) -> Classifiers:
+    """An SVM for each class, from the first examples and then from the mistakes that it makes on the photos.
+
+    Parameters
+    ----------
+    cost
+        The SVMs' C, for vectors of length 1.
+    rounds
+        How often to search for hard negatives and train again.
+    share
+        The share of the photos that a round searches. The next round goes on from there.
+    searched
+        How many of a photo's proposals to search.
+    per_class
+        The most negatives that a photo gives a class in a round.
+    absent_only
+        Take a class's negatives only from photos without it, as the paper does. Otherwise any box is one that
+        overlaps the class's objects by under 30%.
+    limit
+        The most negatives that join a class's support vectors in one training.
+
+    Notes
+    -----
+    The paper trains each class alone. Here one search serves them all, and a box that one class found hard is
+    offered to the others too.
+
+    References
+    ----------
+    Uijlings, van de Sande, Gevers and Smeulders, "Selective Search for Object Recognition", IJCV 2013.
+    """
+
+    def hard_negatives(classifiers: Classifiers, key: str) -> Examples:
+        photo, corners, objects = photos[key], proposals[key].corners[:searched], truth[key]
+        scores = classifiers.score_boxes(photo, corners, encoding)
+        negative = class_overlaps(corners, objects, classes) < FAR
+        if absent_only:
+            negative &= ~np.isin(classes.names, objects.labels)
+        chosen: set[int] = set()
+        for column, allowed in zip(scores.T, negative.T, strict=True):
+            hard = np.flatnonzero(allowed & (column > _EASY))
+            chosen.update(hard[varied_rows(corners[hard], column[hard], 0.5, per_class)])
+        rows = sorted(chosen)
+        signs = -negative[rows].astype(np.int8)
+        return Examples(box_vectors(photo, corners[rows], encoding), signs, np.zeros(signs.shape, bool))
+
+    pool, first = _Pool(classes, encoding, cost, work), list(examples.values())
+    near = np.concatenate([batch.near for batch in first])
+    pool.add(first)
+    if not (pool.signs > 0).any():
+        raise ValueError("no training box lies inside its photo")
+    others = (pool.signs < 0) & (random.random((len(near), 1)) * len(near) < _FIRST_NEGATIVES)
+    classifiers = pool.refit(pool.fit(near | others), limit)
+
+    keys, count = random.permutation(list(photos)), int(np.ceil(share * len(photos)))
+    for number in range(rounds):
+        turn = np.roll(keys, -number * count)[:count].tolist()
+        pool.add(work.map(partial(hard_negatives, classifiers), turn))
+        classifiers = pool.refit(classifiers, limit)
+    return classifiers

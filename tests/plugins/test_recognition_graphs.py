@@ -1,0 +1,117 @@
+"""Training and applying the detectors on drawn shapes."""
+
+import cv2
+import numpy as np
+import pytest
+
+import sightgraph
+from sightgraph import Boxes
+from sightgraph_plugins.boxes import iou
+
+QUICK = {"search": "selective-search-single", "encoding.words": 12, "encoding.dimensions": 16}
+
+
+def scene(seed):
+    """A disc and a striped tile in random colours, among blots."""
+    random = np.random.default_rng(seed)
+    image = np.full((96, 144, 3), random.integers(20, 70, 3), np.uint8)
+    for x, y in random.integers(0, (144, 96), (8, 2)).tolist():
+        cv2.line(image, (x, y), (x + 12, y + int(random.integers(-9, 9))), random.integers(0, 256, 3).tolist(), 5)
+    corners = []
+    for name, left in zip(("disc", "tile"), random.permutation([4, 76]), strict=True):
+        side, color = int(random.integers(32, 48)), random.integers(130, 220, 3)
+        x, y = int(left + random.integers(16)), int(random.integers(4, 44))
+        if name == "disc":
+            cv2.circle(image, (x + side // 2, y + side // 2), side // 2, color.tolist(), -1)
+        else:
+            image[y : y + side, x : x + side] = color
+            image[y : y + side : 4, x : x + side] = color + 30
+        corners.append([x, y, x + side, y + side])
+    return image, Boxes(corners, 1, ["disc", "tile"])
+
+
+def training(count):
+    images, boxes = zip(*map(scene, range(count)), strict=True)
+    names = [f"photo{number}" for number in range(count)]
+    return {"train": dict(zip(names, images, strict=True)), "train_boxes": dict(zip(names, boxes, strict=True))}
+
+
+def load(name="recognize", workers=1, **overrides):
+    return sightgraph.Engine(workers=workers).load(name, QUICK | overrides)
+
+
+def assert_finds_both(graph, **arguments):
+    for image, truth in map(scene, (100, 101, 102)):
+        found = graph.run(image=image, only=["detections"], **arguments)["detections"]
+        assert (np.diff(found.scores) <= 0).all()
+        for box, name in zip(truth.corners, truth.labels, strict=True):
+            assert iou(box, found[found.labels == name].corners[0]) > 0.6
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load().run(**training(8), only=["model"])["model"]
+
+
+@pytest.mark.parametrize("name", ["recognize", "recognize-paper"])
+def test_a_saved_model_finds_objects_without_the_training_data(name, tmp_path):
+    load(name).run(**training(8), only=["model"], output=tmp_path)
+    assert_finds_both(load(name, model=tmp_path / "model.npz"))
+
+
+def test_features_of_another_size_and_step_need_no_codebook(tmp_path):
+    (tmp_path / "coarse.yaml").write_text(
+        "inputs: {image: Image}\n"
+        "nodes:\n"
+        "  grid: {use: features.sift_pyramid, image: $image, color: opponent, step: 14, smallest: 99}\n"
+        "  bundled: {use: recognition.bundle_features, template: $grid}\n"
+        "outputs: {features: $bundled}\n"
+    )
+    graph = load(features=str(tmp_path / "coarse.yaml"), **{"encoding.template_grid": 4})
+    assert_finds_both(graph, model=graph.run(**training(8), only=["model"])["model"])
+
+
+def test_the_model_does_not_depend_on_the_workers(model):
+    other = load(workers=3).run(**training(8), only=["model"])["model"]
+    for part in ("classifiers", "scenes", "regressors"):
+        np.testing.assert_array_equal(getattr(other, part).weights, getattr(model, part).weights)
+
+
+def test_results_are_in_the_originals_pixels(model):
+    image, truth = scene(100)
+    large = image.repeat(3, axis=0).repeat(3, axis=1)
+    found = load(size=144).run(image=large, model=model, classes=["tile"])["detections"]
+    assert set(found.labels) == {"tile"}
+    assert iou(found.corners[0], 3 * truth.corners[1]) > 0.6
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 3), (12, 500), (60, 80)])
+def test_blank_and_tiny_photos_fail_nothing(model, shape):
+    found = load().run(image=np.full((*shape, 3), 90, np.uint8), model=model)["detections"]
+    assert ((found.corners >= 0) & (found.corners <= shape[::-1] * 2)).all()
+    assert np.isfinite(found.scores).all()
+
+
+def test_an_unknown_class_lists_the_known_ones(model):
+    for source in (training(1), {"model": model}):
+        with pytest.raises(sightgraph.SightgraphError, match="unknown class `dsic`: the known classes are disc, tile"):
+            load().run(image=scene(0)[0], classes=["dsic"], **source)
+
+
+def test_a_photo_without_annotations_is_named():
+    data = training(3)
+    del data["train_boxes"]["photo1"]
+    with pytest.raises(sightgraph.SightgraphError, match="photo1"):
+        load().run(**data, only=["model"])
+
+
+@pytest.mark.parametrize("name", ["recognize", "recognize-paper"])
+def test_one_example_partly_outside_its_photo_is_learnt(name):
+    image, truth = scene(0)
+    shift = int(truth.corners[0, 1]) + 8
+    boxes = Boxes([truth.corners[0] - [0, shift] * 2, [300, 300, 340, 340]], 1, "disc")
+    train = {"cut": image[shift:], "blank": np.zeros((40, 40, 3), np.uint8), "dot": np.zeros((1, 1, 3), np.uint8)}
+    found = load(name).run(
+        train=train, train_boxes={"cut": boxes, "blank": Boxes(), "dot": Boxes()}, image=train["cut"]
+    )
+    assert iou(found["detections"].corners[0], boxes.corners[0].clip(0)) > 0.6
