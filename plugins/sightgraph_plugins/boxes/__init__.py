@@ -1,7 +1,7 @@
 """Comparing, thinning, rescaling and drawing boxes."""
 
 from .drawing import draw
-from .geometry import distinct_rows, rescale, scaled_corners
-from .overlap import iou, suppress
+from .geometry import distinct_rows, join_boxes, rescale, scaled_corners
+from .overlap import iou, suppress, surviving_rows
 
-__all__ = ["distinct_rows", "draw", "iou", "rescale", "scaled_corners", "suppress"]
+__all__ = ["distinct_rows", "draw", "iou", "join_boxes", "rescale", "scaled_corners", "suppress", "surviving_rows"]

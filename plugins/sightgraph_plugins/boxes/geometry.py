@@ -28,6 +28,12 @@ def scaled_corners(corners: NDArray[Any], source: tuple[int, ...], target: tuple
     return scaled
 
 
+def join_boxes(parts: list[Boxes]) -> Boxes:
+    """All rows, one part after another."""
+    columns = ("corners", "scores", "labels", "ignore")
+    return Boxes(*(np.concatenate([getattr(part, name) for part in [Boxes(), *parts]]) for name in columns))
+
+
 def distinct_rows(corners: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first row of each distinct box, and for every row which of those it repeats."""
     keys = np.ascontiguousarray(corners).view(f"V{4 * corners.itemsize}").ravel()

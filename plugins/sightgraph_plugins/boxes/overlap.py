@@ -2,7 +2,7 @@
 
 import heapq
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +17,7 @@ def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float32]:
     sides = np.array(np.reshape(second, (-1, 4)).T, np.float32, order="C")
     overlaps = np.empty((len(rows), sides.shape[1]), np.float32)
     for box, row in zip(rows, overlaps, strict=True):
-        _overlaps(box, sides, 0, row)
+        _overlaps(box, sides, 0, False, row)
     return overlaps
 
 
@@ -28,6 +28,7 @@ def suppress(
     overlap: Annotated[float, Field(ge=0, le=1)] = 0.5,
     penalty: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0,
     limit: Annotated[int, Field(ge=0)] | None = None,
+    over: Literal["union", "weaker"] = "union",
 ) -> Boxes:
     """Greedy non-maximum suppression: take the best box, drop or demote those like it, and repeat.
 
@@ -42,7 +43,22 @@ def suppress(
         varied boxes first and keeps near copies for later. The result holds the lowered scores.
     limit
         The most boxes to keep.
+    over
+        What an intersection is divided by. `weaker` takes the area of the box with the lower score in place of the
+        union, and so also drops a small box inside a better one.
     """
+    rows, scores = surviving_rows(boxes, overlap, penalty, limit, over)
+    return replace(boxes[rows], scores=scores)
+
+
+def surviving_rows(
+    boxes: Boxes,
+    overlap: float,
+    penalty: float = 0.0,
+    limit: int | None = None,
+    over: Literal["union", "weaker"] = "union",
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The rows that `suppress` keeps, best first, and their scores."""
     if np.isnan(boxes.scores).any():
         raise ValueError("boxes cannot be ranked: a score is NaN")
     limit = len(boxes) if limit is None else min(limit, len(boxes))
@@ -55,29 +71,41 @@ def suppress(
             np.float32(overlap),
             float(penalty),
             limit,
+            over == "weaker",
         )
         rows.append(group[taken])
         scores.append(lowered)
     all_rows, all_scores = np.concatenate(rows), np.concatenate(scores)
     order = np.lexsort((all_rows, -all_scores))[:limit]
-    return replace(boxes[all_rows[order]], scores=all_scores[order].astype(np.float32))
+    return all_rows[order], all_scores[order].astype(np.float32)
 
 
 @kernel
-def _overlaps(box: NDArray[np.float32], sides: NDArray[np.float32], start: int, out: NDArray[np.float32]) -> None:
-    """Fills `out` with the IoU of `box` and each column of `sides` from `start` on."""
+def _overlaps(
+    box: NDArray[np.float32], sides: NDArray[np.float32], start: int, own: bool, out: NDArray[np.float32]
+) -> None:
+    """Fills `out` with the IoU of `box` and each column of `sides` from `start` on.
+
+    With `own`, the intersection is divided by the area of `box` alone.
+    """
     x0, y0, x1, y1 = box[0], box[1], box[2], box[3]
     area, zero = (x1 - x0) * (y1 - y0), np.float32(0)
     for i in range(len(out)):
         j = np.uint64(start + i)
         left, top, right, bottom = sides[0, j], sides[1, j], sides[2, j], sides[3, j]
         shared = max(min(x1, right) - max(x0, left), zero) * max(min(y1, bottom) - max(y0, top), zero)
-        out[i] = shared / max(area + (right - left) * (bottom - top) - shared, np.float32(1e-30))
+        whole = area if own else area + (right - left) * (bottom - top) - shared
+        out[i] = shared / max(whole, np.float32(1e-30))
 
 
 @kernel
 def _take_greedily(
-    corners: NDArray[np.float32], scores: NDArray[np.float64], overlap: np.float32, penalty: float, limit: int
+    corners: NDArray[np.float32],
+    scores: NDArray[np.float64],
+    overlap: np.float32,
+    penalty: float,
+    limit: int,
+    own: bool,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Scores only fall, so a box need not meet those taken since its last turn until it leads again."""
     taken, lowered = np.empty(limit, np.int64), np.empty(limit, np.float64)
@@ -88,7 +116,7 @@ def _take_greedily(
     count = 0
     while queue and count < limit:
         _, row, met, closest = heapq.heappop(queue)
-        _overlaps(corners[row], sides, met, overlaps[: count - met])
+        _overlaps(corners[row], sides, met, own, overlaps[: count - met])
         highest = np.int32(0)
         for i in range(count - met):
             highest = max(highest, bits[i])

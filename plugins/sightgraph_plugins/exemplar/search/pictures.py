@@ -43,7 +43,7 @@ def draw_weights(template: Template, exemplar: Exemplar, frame: Frame) -> Image:
     view = frame.view()
     margin = (len(view) - frame.shape[0] * frame.cell) // 2
     query = resample(view[margin:-margin, margin:-margin], panels[0].shape)
-    return _sheet([query, *panels], query.shape[0], query.shape[1], 3)
+    return contact_sheet([query, *panels], query.shape[0], query.shape[1], 3)
 
 
 @node
@@ -55,14 +55,14 @@ def draw_matches(query: Image, matches: Table, index: Index, *, count: Annotated
     count
         How many matches to show.
     """
-    tiles, shown = [_fitted(query)], matches[:count]
+    tiles, shown = [fitted(query)], matches[:count]
     corners = np.column_stack([shown[name] for name in ("x0", "y0", "x1", "y1")])
     for rank, key in enumerate(shown["key"].tolist()):
         number = index.keys.index(key)
-        tile = _fitted(index.photo(number))
+        tile = fitted(index.photo(number))
         window = scaled_corners(corners[rank : rank + 1], tuple(index.sizes[number]), tile.shape)
         tiles.append(draw(tile, Boxes(window, labels=str(rank + 1))))
-    return _sheet(tiles, max(tile.shape[0] for tile in tiles), _TILE, _PER_ROW)
+    return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), _TILE, _PER_ROW)
 
 
 def _glyphs(cells: NDArray[np.float32], template: Template) -> Image:
@@ -78,11 +78,13 @@ def _glyphs(cells: NDArray[np.float32], template: Template) -> Image:
     return np.dstack([grey] * 3)
 
 
-def _fitted(image: Image) -> Image:
+def fitted(image: Image) -> Image:
+    """The image at the size of a tile."""
     return resample(image, tuple(max(1, round(side * _TILE / max(image.shape[:2]))) for side in image.shape[:2]))
 
 
-def _sheet(tiles: list[Image], height: int, width: int, per_row: int) -> Image:
+def contact_sheet(tiles: list[Image], height: int, width: int, per_row: int) -> Image:
+    """The tiles in rows, each in the middle of a space of `height` and `width`."""
     rows, columns = -(-len(tiles) // per_row), min(per_row, len(tiles))
     sheet = np.full((rows * (height + _GAP) + _GAP, columns * (width + _GAP) + _GAP, 3), _BACKDROP, np.uint8)
     for number, tile in enumerate(tiles):

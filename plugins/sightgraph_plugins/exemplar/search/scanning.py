@@ -197,7 +197,7 @@ def _cut_windows(
 
 
 @kernel(fastmath=True)
-def _correlate(grid: NDArray[np.float32], weights: NDArray[np.float32], height: int, width: int) -> NDArray[np.float32]:
+def correlate(grid: NDArray[np.float32], weights: NDArray[np.float32], height: int, width: int) -> NDArray[np.float32]:
     """Templates×rows×columns: the score of every window that lies inside the grid.
 
     In a copy of a strip as wide as the template, each window is one contiguous run. Four windows meet two
@@ -244,7 +244,7 @@ def _best_windows(
         above, beside = max(pads[0], (shape[0] - rows + 1) // 2), max(pads[1], (shape[1] - columns + 1) // 2)
         grid = np.empty((rows + 2 * above, columns + 2 * beside, len(channels)), np.float32)
         _cut(cells, levels[n], -above, -beside, channels, zero, grid)
-        scores = _correlate(grid, weights, shape[0], shape[1])
+        scores = correlate(grid, weights, shape[0], shape[1])
         for t in range(len(weights)):
             for y in range(scores.shape[1]):
                 for x in range(scores.shape[2]):
