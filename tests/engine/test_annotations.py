@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from support.files import photos, write
 
 from sightgraph import InputError, Table, read_file
+from support.files import photos, write
 
 LABELIMG_VOC = """<annotation verified="yes"><folder>x</folder><filename>a.jpg</filename><path>C:\\x\\a.jpg</path>
 <size><width>60</width><height>50</height><depth>3</depth></size><segmented>0</segmented>
