@@ -46,19 +46,20 @@ nodes:
     cooccurrence: $cooccurrence
 
   # Detection.
+  wanted: {use: exemplar.detector_classes, model: $model, classes: $classes}
   sized: {use: exemplar.working_copy, image: $image, longest: $size}
   pyramid: {use: $features, image: $sized}
-  shortlist: {use: exemplar.screen_windows, pyramid: $pyramid, model: $model, classes: $classes}
+  shortlist: {use: exemplar.screen_windows, pyramid: $pyramid, model: $model, classes: $wanted}
   evidence: {use: exemplar.score_windows, shortlist: $shortlist, model: $model}
   rescored: {use: exemplar.rescore_windows, evidence: $evidence, model: $model}
   found: {use: exemplar.select_detections, candidates: $rescored, image: $image}
 
   # Label transfer.
   named: {use: exemplar.name_exemplars, matches: $found.matches, model: $model}
-  best: {use: exemplar.best_matches, matches: $found.matches, lowest: 0}
+  best: {use: exemplar.best_matches, matches: $found.matches, lowest: -0.7}
   painted: {use: exemplar.transfer_masks, matches: $best, model: $model, image: $image}
   neighbours: {use: exemplar.transfer_related, matches: $best, model: $model, image: $image}
-  sheet: {use: exemplar.draw_pairs, matches: $best, model: $model, image: $image}
+  sheet: {use: exemplar.draw_pairs, matches: $best, model: $model, image: $image, masks: $painted}
 outputs:
   detections: $found.boxes
   model: $model

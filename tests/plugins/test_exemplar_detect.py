@@ -1,18 +1,21 @@
 """The detector's parts, against plain versions and libraries."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 
 from sightgraph import Boxes, Table, Work
 from sightgraph_plugins.boxes import iou, suppress
-from sightgraph_plugins.exemplar.detection import Trials, count_cooccurrence, fit_sigmoids, training_photo
+from sightgraph_plugins.exemplar.detection import Matches, Trials, count_cooccurrence, fit_sigmoids, training_photo
 from sightgraph_plugins.exemplar.detection.calibration import context, fit_logistic
 from sightgraph_plugins.exemplar.detection.firing import Firings
+from sightgraph_plugins.exemplar.detection.gallery import Gallery
 from sightgraph_plugins.exemplar.detection.grids import Grids, fit_basis, placed, relative, stack_pyramids
 from sightgraph_plugins.exemplar.detection.mining import Templates
 from sightgraph_plugins.exemplar.detection.screening import Screen, screen_photo
-from sightgraph_plugins.exemplar.detection.transfer import example_mask, mirrored_text
+from sightgraph_plugins.exemplar.detection.transfer import detection_mask, example_mask, mirrored_text
 from sightgraph_plugins.features.hog import hog_pyramid
 
 LEVELS = np.array([[0, 0, 5, 6], [1, 30, 9, 11], [1, 129, 4, 7], [1, 157, 1, 1]])
@@ -150,6 +153,17 @@ def test_a_thin_object_keeps_its_own_mask_and_not_that_of_its_surroundings(photo
     masks[20:60, 10:18] = masks[52:60, 10:50] = 7
     [example] = training_photo(photo, hog_pyramid(photo), Boxes([[10, 20, 50, 60]]), masks).examples
     assert np.array_equal(example_mask(example, (40, 40), flipped=True), masks[20:60, 49:9:-1] == 7)
+
+
+def test_colours_pull_a_copied_mask_onto_the_object(photo):
+    masks, true = np.zeros(photo.shape[:2], np.int32), np.zeros(photo.shape[:2], bool)
+    masks[20:70, 10:36] = masks[50:70, 10:60] = 1
+    true[20:70, 10:31] = true[45:70, 10:60] = True
+    boxes, image = Boxes([[10, 20, 60, 70]]), np.where(true[..., None], np.uint8([0, 0, 255]), photo)
+    model = SimpleNamespace(examples=Gallery.of(training_photo(photo, hog_pyramid(photo), boxes, masks).examples))
+    matches = Matches(boxes, np.array([0]), np.array([False]))
+    copied, refined = (detection_mask(matches, 0, model, image, refine) for refine in (False, True))
+    assert np.sum(refined != true[20:70, 10:60]) < np.sum(copied != true[20:70, 10:60]) / 5
 
 
 def test_tags_follow_their_boxes_and_misfits_are_refused(photo):

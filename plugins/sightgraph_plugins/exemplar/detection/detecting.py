@@ -22,6 +22,7 @@ from .screening import Screens, screen_photo
 
 _SAME_PLACE = 0.7  # The IoU above which only the better of two windows is worth rescoring.
 _VOTERS = 0.6  # The IoU from which a box votes on another's corners.
+_ALIGNMENT = 8  # The log-odds that an IoU of 1 is worth in choosing an exemplar.
 _SHARPNESS = 4  # Of the softmax over windows.
 
 
@@ -89,6 +90,12 @@ def build_detector(
 
 
 @node
+def detector_classes(model: Detector, *, classes: list[str] | None = None) -> list[str]:
+    """The classes to look for, by default all that the model has. An unknown one is refused once, for all photos."""
+    return wanted_classes(classes, (aspect.label for aspect in model.aspects), "the model has")
+
+
+@node
 def screen_windows(pyramid: Pyramid, model: Detector, *, classes: list[str] | None = None) -> Shortlist:
     """The windows of a photo that are worth showing to the exemplars.
 
@@ -97,7 +104,7 @@ def screen_windows(pyramid: Pyramid, model: Detector, *, classes: list[str] | No
     classes
         The classes to look for. The default is all that the model has.
     """
-    wanted = wanted_classes(classes, (aspect.label for aspect in model.aspects), "the model has")
+    wanted = detector_classes(model, classes=classes)
     numbers = tuple(number for number, aspect in enumerate(model.aspects) if aspect.label in wanted)
     grids = stack_pyramids([pyramid], model.basis)
     return Shortlist(grids, numbers, tuple(screen_photo(grids, 0, tuple(model.screens.screens[n] for n in numbers))))
@@ -141,7 +148,8 @@ def rescore_windows(
     support
         The weight of that logarithm.
     vote
-        Move each box to the weighted mean of the boxes that windows and exemplars put there.
+        Move each box to the weighted mean of the boxes that windows and exemplars put there. Then choose its
+        exemplar afresh, by its calibrated score and by how well its box agrees.
     count
         The most places for a class.
     """
@@ -150,7 +158,8 @@ def rescore_windows(
         if not len(firings):
             continue
         windows = evidence.windows[label]
-        ranks = firings.scores if scoring == "raw" else model.sigmoids.log_odds(label, firings)
+        odds = model.sigmoids.log_odds(label, firings)
+        ranks = firings.scores if scoring == "raw" else odds
         leaders = best_of_each(firings.windows, ranks)
         places = windows if scoring in ("aspect", "combined") else Boxes(firings.boxes[leaders], ranks[leaders], label)
         rows, scores = surviving_rows(places, _SAME_PLACE, limit=count)
@@ -163,6 +172,9 @@ def rescore_windows(
             scores = together if scoring == "cooccurrence" else scores + np.float32(support) * np.log1p(together)
         if vote:
             corners = _voted(corners, windows, firings)
+            fits = iou(corners, firings.boxes)
+            merits = np.where(fits >= _VOTERS, odds + _ALIGNMENT * fits, -np.inf)
+            ids = np.where(fits.max(axis=1) >= _VOTERS, firings.ids[merits.argmax(axis=1)], ids)
         found.append(Boxes(corners, scores, label))
         exemplars.append(ids // 2 + np.searchsorted(model.examples.boxes.labels, label))
         flipped.append(ids % 2 == 1)

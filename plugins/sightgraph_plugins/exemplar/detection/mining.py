@@ -70,7 +70,7 @@ class _Learner:
     def __init__(self, positives: NDArray[np.float32], costs: tuple[float, float], centre: bool = False) -> None:
         self.positives, self.costs, self.centre = positives, costs, positives[0] if centre else None
         start = positives.mean(axis=0)
-        self.weights = start * np.float32(_UNIT / max(np.linalg.norm(start), 1))
+        self.weights = start * np.float32(_UNIT / max(float(np.linalg.norm(start)), 1))
         self.squares, self.bias = np.zeros_like(start), 0.0
         self.held, self.duals = np.empty((0, 4), np.int32), np.zeros(len(positives))
 
@@ -171,7 +171,7 @@ def train_aspects(
     work: Work,
     *,
     cost: Cost = 0.002,
-    positive_cost: Cost = 0.015,
+    positive_cost: Cost = 0.15,
     overlap: Share = 0.3,
     windows: Annotated[int, Field(ge=1)] = 200_000,
     rounds: Annotated[int, Field(ge=1, le=20)] = 5,
@@ -183,7 +183,8 @@ def train_aspects(
     Parameters
     ----------
     cost, positive_cost
-        The C of each negative, and of each object.
+        The C of each negative, and that of each object times the square root of their number. The root keeps a rare
+        class from being swamped by its negatives.
     overlap, windows, rounds, hardest
         As in `train_exemplars`.
     latent
@@ -211,7 +212,8 @@ def train_aspects(
             best = np.argsort(-scores, axis=1, kind="stable")[:, :2]
             return np.concatenate(choices[np.arange(len(views))[:, None], best])
 
-        learner = _Learner(positives(screens.screens[number].weights[0]), (positive_cost / 2, cost))
+        costs = positive_cost / np.sqrt(len(views)) / 2, cost  # An object has two views.
+        learner = _Learner(positives(screens.screens[number].weights[0]), costs)
         for part in _passes(negatives[:windows], rounds):
             _mine([learner], training, part, hardest)
             learner.positives = positives(learner.weights)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Table, node
 from sightgraph_plugins.boxes import join_boxes, scaled_corners
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import blur, resample, resize
 
 from ..search.pictures import contact_sheet, fitted
 from .detecting import Detector, Matches
@@ -20,6 +20,7 @@ from .grids import placed
 
 _SIDE = re.compile(r"(?<![A-Za-z])(?:left|right|LEFT|RIGHT)(?![A-Za-z])|(?:Left|Right)(?![a-z])")
 _OTHER_SIDE = {"left": "right", "right": "left", "Left": "Right", "Right": "Left", "LEFT": "RIGHT", "RIGHT": "LEFT"}
+_REFINED = 200  # The most pixels along a side at which a mask is refined.
 _TINT = np.array([255, 64, 129])
 
 
@@ -65,15 +66,19 @@ def name_exemplars(matches: Matches, model: Detector) -> Table:
 
 
 @node
-def transfer_masks(matches: Matches, model: Detector, image: Image) -> Labels:
+def transfer_masks(matches: Matches, model: Detector, image: Image, *, refine: bool = True) -> Labels:
     """Each detection's pixels hold its rank, from 1: its exemplar's mask, stretched over its box.
 
     An exemplar with no mask fills the box. Where detections overlap, the better one lies on top.
+
+    Parameters
+    ----------
+    refine
+        Let the image's colours move the outline of each mask. This is not in the paper.
     """
     labels = np.zeros(image.shape[:2], np.int32)
     for row, (x0, y0, x1, y1) in reversed(list(enumerate(matches.boxes.corners.astype(int).tolist()))):
-        mask = example_mask(model.examples[matches.exemplars[row]], (y1 - y0, x1 - x0), matches.flipped[row])
-        labels[y0:y1, x0:x1][mask] = row + 1
+        labels[y0:y1, x0:x1][detection_mask(matches, row, model, image, refine)] = row + 1
     return labels
 
 
@@ -87,43 +92,82 @@ def transfer_related(matches: Matches, model: Detector, image: Image) -> Boxes:
     rows = np.arange(len(related)).repeat([len(some) for some in related])
     joined = join_boxes(related)
     corners = placed(joined.corners, matches.boxes.corners[rows], matches.flipped[rows])
-    inside = (corners[:, 2:] > 0).all(axis=1) & (corners[:, :2] < image.shape[1::-1]).all(axis=1)
+    inside = np.flatnonzero(((corners[:, 2:] > 0) & (corners[:, :2] < image.shape[1::-1])).all(axis=1))
     return Boxes(scaled_corners(corners, image.shape, image.shape), matches.boxes.scores[rows], joined.labels)[inside]
 
 
 @node
-def draw_pairs(matches: Matches, model: Detector, image: Image) -> Image:
-    """A row for each detection: its exemplar, mirrored if the match is, beside what was found. Masks are tinted.
+def draw_pairs(matches: Matches, model: Detector, image: Image, masks: Labels) -> Image:
+    """A row for each detection: its exemplar, mirrored if the match is, beside what was found.
 
-    With no detections it is the image alone.
+    Where the exemplar has a mask, that and the detection's part of `masks` are tinted. With no detections the picture
+    is the image alone.
     """
     tiles = []
     for row, (x0, y0, x1, y1) in enumerate(matches.boxes.corners.astype(int).tolist()):
         example, flipped = model.examples[matches.exemplars[row]], matches.flipped[row]
         source = np.asarray(cv2.imdecode(np.frombuffer(example.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
         captions = example.key + (" (mirrored)" if flipped else ""), f"{example.label} {matches.boxes.scores[row]:.2f}"
-        for crop, caption in zip((source[:, ::-1] if flipped else source, image[y0:y1, x0:x1]), captions, strict=True):
+        crops = source[:, ::-1] if flipped else source, image[y0:y1, x0:x1]
+        shapes = example_mask(example, source.shape, flipped), masks[y0:y1, x0:x1] == row + 1
+        for crop, mask, caption in zip(crops, shapes, captions, strict=True):
             tile = fitted(np.ascontiguousarray(crop)).copy()
             if example.mask:
-                mask = example_mask(example, tile.shape, flipped)
-                tile[mask] = (2 * tile[mask].astype(int) + _TINT) // 3
+                inside = _stretched(mask, tile.shape)
+                tile[inside] = (2 * tile[inside].astype(int) + _TINT) // 3
             tiles.append(_captioned(tile, caption))
     tiles = tiles or [fitted(image)]
     return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), max(tile.shape[1] for tile in tiles), 2)
+
+
+def detection_mask(matches: Matches, row: int, model: Detector, image: Image, refine: bool) -> NDArray[np.bool_]:
+    """The mask of one detection, over its box."""
+    x0, y0, x1, y1 = matches.boxes.corners[row].astype(int).tolist()
+    example, flipped = model.examples[matches.exemplars[row]], matches.flipped[row]
+    if not (refine and example.mask):
+        return example_mask(example, (y1 - y0, x1 - x0), flipped)
+    reach = int(0.2 * np.sqrt((x1 - x0) * (y1 - y0)))
+    left, top = max(0, x0 - reach), max(0, y0 - reach)
+    around = image[top : y1 + reach, left : x1 + reach]
+    small = resize(around, longest=_REFINED)
+    box = np.array([[x0 - left, y0 - top, x1 - left, y1 - top]])
+    [(u0, v0, u1, v1)] = scaled_corners(box, around.shape, small.shape).tolist()
+    guess = np.zeros(small.shape[:2], np.float32)
+    guess[v0:v1, u0:u1] = example_mask(example, (v1 - v0, u1 - u0), flipped)
+    chances = _by_colour(small, guess, np.sqrt((u1 - u0) * (v1 - v0)))[v0:v1, u0:u1]
+    if chances.max() <= 0.5:  # Colour says nothing, and blurring has worn a thin shape away.
+        chances = guess[v0:v1, u0:u1]
+    return resample(chances, (y1 - y0, x1 - x0)) > 0.5
 
 
 def example_mask(example: Example, shape: tuple[int, ...], flipped: bool) -> NDArray[np.bool_]:
     """The example's mask over a box of this height and width. Without one it is the whole box."""
     if not example.mask:
         return np.ones(shape[:2], bool)
-    small = np.asarray(cv2.imdecode(np.frombuffer(example.mask, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
-    mask = resample(small * np.uint8(255), shape) > 127
+    mask = _stretched(np.asarray(cv2.imdecode(np.frombuffer(example.mask, np.uint8), cv2.IMREAD_GRAYSCALE)) > 0, shape)
     return mask[:, ::-1] if flipped else mask
 
 
 def mirrored_text(text: str) -> str:
     """`Left` for `Right` and the reverse, also in `SideFaceLeft` and `front_left`, but not in `upright`."""
     return _SIDE.sub(lambda word: _OTHER_SIDE[word[0]], text)
+
+
+def _by_colour(pixels: Image, guess: NDArray[np.float32], size: float) -> NDArray[np.float32]:
+    """The chance that each pixel is the object: a blurred `guess` is the prior, and two histograms are learnt by EM."""
+    colours = (pixels // 32) @ np.array([64, 8, 1])
+    totals = np.bincount(colours.ravel(), minlength=512)
+    chances = prior = blur(guess, 0.1 * size).clip(0.02, 0.98)
+    for _ in range(3):
+        inside = np.bincount(colours.ravel(), chances.ravel(), 512) + 1
+        outside = totals + 2 - inside
+        support = prior * (inside / outside * outside.sum() / inside.sum())[colours]
+        chances = blur((support / (support + 1 - prior)).astype(np.float32), 0.02 * size)
+    return chances
+
+
+def _stretched(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    return resample(mask * np.uint8(255), shape) > 127
 
 
 def _captioned(tile: Image, caption: str) -> Image:
