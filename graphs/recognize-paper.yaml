@@ -15,5 +15,6 @@ set:
   classifiers.rounds: 2
   classifiers.share: 1
   classifiers.per_class: 1
+  classifiers.per_positive: 0
   classifiers.absent_only: true
   scored.prior: 0

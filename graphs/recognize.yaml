@@ -22,12 +22,15 @@ nodes:
   # What each training photo teaches.
   train_features: {use: $features, image: $train_small}
   train_photos: {use: recognition.encode, image: $train_small, features: $train_features.features, encoding: $encoding}
-  examples:
-    <<: &plain {photo: $train_photos, proposals: $train_search.proposals, truth: $truth, encoding: $encoding}
-    use: recognition.first_examples
+  lessons:
+    use: recognition.lesson
+    photo: $train_photos
+    proposals: $train_search.proposals
+    truth: $truth
     classes: $labels
-  offsets: {<<: *plain, use: recognition.box_offsets}
-  scenes: {use: recognition.describe_scene, photo: $train_photos, truth: $truth, encoding: $encoding}
+  examples: {use: recognition.first_examples, lesson: $lessons, classes: $labels, encoding: $encoding}
+  offsets: {use: recognition.box_offsets, lesson: $lessons, encoding: $encoding}
+  scenes: {use: recognition.describe_scene, lesson: $lessons, encoding: $encoding}
 
   # And its mirror image.
   mirror: {use: recognition.mirror_image, image: $train_small}
@@ -35,20 +38,20 @@ nodes:
   mirror_proposals: {use: recognition.mirror_boxes, boxes: $train_search.proposals, image: $train_small}
   mirror_features: {use: $features, image: $mirror}
   mirror_photos: {use: recognition.encode, image: $mirror, features: $mirror_features.features, encoding: $encoding}
-  mirror_examples:
-    <<: &mirrored {photo: $mirror_photos, proposals: $mirror_proposals, truth: $mirror_truth, encoding: $encoding}
-    use: recognition.first_examples
+  mirrored:
+    use: recognition.lesson
+    photo: $mirror_photos
+    proposals: $mirror_proposals
+    truth: $mirror_truth
     classes: $labels
-    near: 1
-  mirror_offsets: {<<: *mirrored, use: recognition.box_offsets}
-  mirror_scenes: {use: recognition.describe_scene, photo: $mirror_photos, truth: $mirror_truth, encoding: $encoding}
+  mirror_examples: {use: recognition.first_examples, lesson: $mirrored, classes: $labels, encoding: $encoding, near: 1}
+  mirror_offsets: {use: recognition.box_offsets, lesson: $mirrored, encoding: $encoding}
+  mirror_scenes: {use: recognition.describe_scene, lesson: $mirrored, encoding: $encoding}
 
   classifiers:
     use: recognition.train_classifiers
     examples: [$examples, $mirror_examples]
-    photos: $train_photos
-    proposals: $train_search.proposals
-    truth: $truth
+    lessons: $lessons
     classes: $labels
     encoding: $encoding
   context: {use: recognition.train_scenes, scenes: [$scenes, $mirror_scenes], classes: $labels, encoding: $encoding}

@@ -108,9 +108,8 @@ def test_first_negatives_miss_every_object_of_their_class(random):
     photo, encoding = encoded(Features((), noise(random, 5)), random)
     corners = [[10, 10, 40, 40], [22, 10, 52, 40], [50, 30, 78, 58]]
     truth, proposals = Boxes(corners, 1, ["cat", "cat", "dog"], [False, True, False]), random_boxes(random, 600)
-    examples = recognition.first_examples(
-        photo, Boxes(proposals), truth, Classes(("cat", "dog")), encoding, random, copies=0, near=600, background=0
-    )
+    lesson, classes = recognition.Lesson(photo, Boxes(proposals), truth), Classes(("cat", "dog"))
+    examples = recognition.first_examples(lesson, classes, encoding, random, copies=0, near=600, background=0)
     every = np.concatenate([truth.corners, proposals])
     known = {vector.tobytes(): row for row, vector in enumerate(box_vectors(photo, every, encoding))}
     boxes = every[[known[vector.tobytes()] for vector in examples.vectors]]

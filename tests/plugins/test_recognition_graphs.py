@@ -115,3 +115,14 @@ def test_one_example_partly_outside_its_photo_is_learnt(name):
         train=train, train_boxes={"cut": boxes, "blank": Boxes(), "dot": Boxes()}, image=train["cut"]
     )
     assert iou(found["detections"].corners[0], boxes.corners[0].clip(0)) > 0.6
+
+
+def test_hard_negatives_remove_false_alarms():
+    def false_alarms(**overrides):
+        graph = load(**{"examples.near": 0, "mirror_examples.near": 0, "classifiers.share": 1}, **overrides)
+        model = graph.run(**training(4), only=["model"])["model"]
+        image, truth = scene(100)
+        found = graph.run(image=image, model=model, only=["scored"])["scored"]
+        return np.sum((found.scores > -0.5) & (iou(found.corners, truth.corners).max(axis=1) < 0.3))
+
+    assert false_alarms() < false_alarms(**{"classifiers.rounds": 0}) / 2

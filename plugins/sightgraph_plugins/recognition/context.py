@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Boxes, Many, Work, node
+from sightgraph import Many, Work, node
 
 from .classifiers import Classifiers, fit_class
 from .encoding import Encoding, Photo
-from .examples import Classes
+from .examples import Classes, Lesson
 from .pooling import box_vectors
 
 __all__ = ["Scene", "describe_scene", "train_scenes"]
@@ -31,9 +31,9 @@ def scene_vector(photo: Photo, encoding: Encoding) -> NDArray[np.int8]:
 
 
 @node
-def describe_scene(photo: Photo, truth: Boxes, encoding: Encoding) -> Scene:
+def describe_scene(lesson: Lesson, encoding: Encoding) -> Scene:
     """A training photo as one example."""
-    return Scene(scene_vector(photo, encoding), tuple(truth.labels.tolist()))
+    return Scene(scene_vector(lesson.photo, encoding), tuple(lesson.truth.labels.tolist()))
 
 
 @node

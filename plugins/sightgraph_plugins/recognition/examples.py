@@ -14,7 +14,16 @@ from sightgraph_plugins.boxes import iou, suppress
 from .encoding import Encoding, Photo
 from .pooling import box_vectors
 
-__all__ = ["Classes", "Examples", "choose_classes", "first_examples", "mirror_boxes", "mirror_image"]
+__all__ = [
+    "Classes",
+    "Examples",
+    "Lesson",
+    "choose_classes",
+    "first_examples",
+    "lesson",
+    "mirror_boxes",
+    "mirror_image",
+]
 
 FAR = 0.3
 """A box that overlaps no object of a class by this much is a negative for it."""
@@ -25,6 +34,15 @@ class Classes:
     """The names of a detector's classes."""
 
     names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A training photo, with its proposals and its objects."""
+
+    photo: Photo
+    proposals: Boxes
+    truth: Boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +101,14 @@ def varied_rows(corners: NDArray[Any], scores: NDArray[Any], overlap: float, lim
 
 
 @node
+def lesson(photo: Photo, proposals: Boxes, truth: Boxes, classes: Classes) -> Lesson:
+    """All that training needs of a photo. Objects of other classes become background."""
+    return Lesson(photo, proposals, truth[np.isin(truth.labels, classes.names)])
+
+
+@node
 def first_examples(
-    photo: Photo,
-    proposals: Boxes,
-    truth: Boxes,
+    lesson: Lesson,
     classes: Classes,
     encoding: Encoding,
     random: np.random.Generator,
@@ -106,12 +128,13 @@ def first_examples(
     background
         This many random proposals are added, as negatives for the classes that they are far from.
     """
-    objects = learnable(truth[np.isin(truth.labels, classes.names)])
+    proposals, truth = lesson.proposals, lesson.truth
+    objects = learnable(truth)
     closest = class_overlaps(proposals.corners, truth, classes)
     chance = random.random(len(proposals)) / np.sqrt(1 + np.arange(len(proposals)))  # Early proposals come up most.
     picks = [(box, 0, 0) for box in proposals.corners[random.permutation(len(proposals))[:background]]]
-    for box, name, overlaps in zip(objects.corners, objects.labels, iou(objects.corners, proposals.corners)):  # noqa: B905
-        label = classes.names.index(name)
+    for box, name in zip(objects.corners, objects.labels, strict=True):
+        label, overlaps = classes.names.index(name), iou(box, proposals.corners)[0]
         picks.append((box, label, 1))
         picks += [(copy, label, 1) for copy in proposals.corners[overlaps > 0.7][:copies]]
         misses = np.flatnonzero((overlaps >= 0.2) & (closest[:, label] < 0.5))
@@ -124,7 +147,7 @@ def first_examples(
     for row, (_, label, sign) in enumerate(picks):
         if sign:
             signs[row, label], on_object[row, label] = sign, sign < 0
-    return Examples(box_vectors(photo, corners, encoding), signs, on_object)
+    return Examples(box_vectors(lesson.photo, corners, encoding), signs, on_object)
 
 
 @node

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Boxes, Many, Work, node
+from sightgraph import Many, Work, node
 from sightgraph_plugins.boxes import iou
 
 from .encoding import Encoding, Photo
-from .examples import Classes, learnable
+from .examples import Classes, Lesson, learnable
 from .pooling import UNIT, layout_vectors
 
 __all__ = ["Offsets", "Regressors", "box_offsets", "train_regressors"]
@@ -47,16 +47,14 @@ def _sides(corners: NDArray[Any]) -> NDArray[Any]:
 
 @node
 def box_offsets(
-    photo: Photo,
-    proposals: Boxes,
-    truth: Boxes,
+    lesson: Lesson,
     encoding: Encoding,
     *,
     overlap: Annotated[float, Field(gt=0, le=1)] = 0.45,
     count: Annotated[int, Field(ge=0)] = 10,
 ) -> Offsets:
     """Each object's own box, and the first `count` proposals that overlap it by more than `overlap`."""
-    objects = learnable(truth)
+    photo, proposals, objects = lesson.photo, lesson.proposals, learnable(lesson.truth)
     owners, corners = [np.arange(len(objects))], [objects.corners]
     for number, overlaps in enumerate(iou(objects.corners, proposals.corners)):
         corners.append(proposals.corners[overlaps > overlap][:count])

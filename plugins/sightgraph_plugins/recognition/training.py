@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Boxes, Many, Work, node
+from sightgraph import Many, Work, node
 from sightgraph_plugins.learn import LinearSvm
 
 from .classifiers import Classifiers, fit_class
-from .encoding import Encoding, Photo
-from .examples import FAR, Classes, Examples, class_overlaps, varied_rows
+from .encoding import Encoding
+from .examples import FAR, Classes, Examples, Lesson, class_overlaps, varied_rows
 from .pooling import box_vectors
 
 __all__ = ["train_classifiers"]
@@ -52,13 +52,13 @@ class _Pool:
 
         return Classifiers.of(self.work.map(fit_one, range(self.signs.shape[1])))
 
-    def refit(self, classifiers: Classifiers, limit: int) -> Classifiers:
-        """Trains each class again on its support vectors and its `limit` hardest other negatives."""
+    def refit(self, classifiers: Classifiers, limits: NDArray[np.int64]) -> Classifiers:
+        """Trains each class again on its support vectors and at most `limits` of its hardest other negatives."""
         size = classifiers.batch
         batches = [self.vectors[start : start + size] for start in range(0, len(self.vectors), size)]
         scores = np.concatenate(self.work.map(lambda batch: classifiers.score(np.stack(batch)), batches))
         scores[(self.signs >= 0) | (self.duals > 0)] = -np.inf
-        cuts = np.sort(scores, axis=0)[-min(limit, len(scores))].clip(_EASY)
+        cuts = np.sort(scores, axis=0)[-limits.clip(1, len(scores)), np.arange(len(limits))].clip(_EASY)
         negatives = (scores >= cuts) | ((self.signs < 0) & (self.duals > 0))
         kept = np.flatnonzero((negatives | (self.signs > 0) | (scores > _EASY)).any(axis=1))
         self.vectors, self.signs, self.duals = [self.vectors[row] for row in kept], self.signs[kept], self.duals[kept]
@@ -68,9 +68,7 @@ class _Pool:
 @node
 def train_classifiers(
     examples: Many[Examples],
-    photos: Many[Photo],
-    proposals: Many[Boxes],
-    truth: Many[Boxes],
+    lessons: Many[Lesson],
     classes: Classes,
     encoding: Encoding,
     random: np.random.Generator,
@@ -81,6 +79,7 @@ def train_classifiers(
     share: Annotated[float, Field(gt=0, le=1)] = 1 / 3,
     searched: Annotated[int, Field(ge=1)] = 500,
     per_class: Annotated[int, Field(ge=1)] = 2,
+    per_positive: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2.0,
     absent_only: bool = False,
     limit: Annotated[int, Field(ge=1)] = 2000,
 ) -> Classifiers:
@@ -98,6 +97,9 @@ def train_classifiers(
         How many of a photo's proposals to search.
     per_class
         The most negatives that a photo gives a class in a round.
+    per_positive
+        For each positive of a class, `limit` rises by this, and so does the sum of `per_class` over the photos.
+        Without it a common class is short of negatives, and outscores the others.
     absent_only
         Take a class's negatives only from photos without it, as the paper does. Otherwise any box is one that
         overlaps the class's objects by under 30%.
@@ -115,15 +117,16 @@ def train_classifiers(
     """
 
     def hard_negatives(classifiers: Classifiers, key: str) -> Examples:
-        photo, corners, objects = photos[key], proposals[key].corners[:searched], truth[key]
+        lesson = lessons[key]
+        photo, corners, objects = lesson.photo, lesson.proposals.corners[:searched], lesson.truth
         scores = classifiers.score_boxes(photo, corners, encoding)
         negative = class_overlaps(corners, objects, classes) < FAR
         if absent_only:
             negative &= ~np.isin(classes.names, objects.labels)
         chosen: set[int] = set()
-        for column, allowed in zip(scores.T, negative.T, strict=True):
+        for column, allowed, quota in zip(scores.T, negative.T, quotas, strict=True):
             hard = np.flatnonzero(allowed & (column > _EASY))
-            chosen.update(hard[varied_rows(corners[hard], column[hard], 0.5, per_class)])
+            chosen.update(hard[varied_rows(corners[hard], column[hard], 0.5, quota)])
         rows = sorted(chosen)
         signs = -negative[rows].astype(np.int8)
         return Examples(box_vectors(photo, corners[rows], encoding), signs, np.zeros(signs.shape, bool))
@@ -133,12 +136,14 @@ def train_classifiers(
     pool.add(first)
     if not (pool.signs > 0).any():
         raise ValueError("no training box lies inside its photo")
+    extra = (per_positive * (pool.signs > 0).sum(axis=0)).astype(np.int64)
+    quotas, limits = (per_class + extra // len(lessons)).tolist(), limit + extra
     others = (pool.signs < 0) & (random.random((len(near), 1)) * len(near) < _FIRST_NEGATIVES)
-    classifiers = pool.refit(pool.fit(near | others), limit)
+    classifiers = pool.refit(pool.fit(near | others), limits)
 
-    keys, count = random.permutation(list(photos)), int(np.ceil(share * len(photos)))
+    keys, count = random.permutation(list(lessons)), int(np.ceil(share * len(lessons)))
     for number in range(rounds):
         turn = np.roll(keys, -number * count)[:count].tolist()
         pool.add(work.map(partial(hard_negatives, classifiers), turn))
-        classifiers = pool.refit(classifiers, limit)
+        classifiers = pool.refit(classifiers, limits)
     return classifiers
