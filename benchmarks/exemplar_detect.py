@@ -53,10 +53,12 @@ def compare_steps(engine: Engine, voc: Path, work: Path, cores: int) -> None:
     print(f"training {len(model.examples)} exemplars: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB", flush=True)
     found: dict[tuple[str, bool], dict[str, Boxes]] = {step: {} for step in [*STEPS, ("combined", True)]}
     graph = engine.load("exemplar-detect", {"model": work / "model.npz"})
-    for item in graph.stream(image=voc / "val/images", only=["image", "evidence"]):
+    paths = {path.stem: path for path in (voc / "val/images").iterdir()}
+    for item in graph.stream(image=voc / "val/images", only="evidence"):
+        image, evidence = read_file(paths[item.key], Image), item["evidence"]
         for (scoring, vote), boxes in found.items():
-            candidates = detection.rescore_windows(item["evidence"], model, scoring=scoring, vote=vote)
-            boxes[item.key] = detection.select_detections(candidates, item["image"]).boxes
+            candidates = detection.rescore_windows(evidence, model, scoring=scoring, vote=vote)
+            boxes[item.key] = detection.select_detections(candidates, image).boxes
     for (scoring, vote), boxes in found.items():
         report(scoring + " with voting" * vote, boxes, voc, every=vote)
 
