@@ -9,10 +9,10 @@ from measuring import SIGHTGRAPH, Cost, measure
 import sightgraph
 
 # Each row of the table adds a step to the one before. A vote among identical boxes changes nothing.
-UNREFINED = ["refined.strength=0", "voted.overlap=1", "rescored.weight=0", "scored.prior=0"]
+UNREFINED = ["refined.strength=0", "voted.overlap=1", "rescored.weight=0"]
 STEPS = {
     "hard negatives": UNREFINED,
-    "proposal rank and whole-photo scores": UNREFINED[:2],
+    "whole-photo scores": UNREFINED[:2],
     "box regression": UNREFINED[1:2],
 }
 COUNTS = (30, 100, 300, 2000)

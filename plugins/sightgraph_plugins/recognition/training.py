@@ -99,7 +99,7 @@ def train_classifiers(
         The most negatives that a photo gives a class in a round.
     per_positive
         For each positive of a class, `limit` rises by this, and so does the sum of `per_class` over the photos.
-        Without it a common class is short of negatives, and outscores the others.
+        A common class then gets negatives in proportion, and raises fewer false alarms.
     absent_only
         Take a class's negatives only from photos without it, as the paper does. Otherwise any box is one that
         overlaps the class's objects by under 30%.
