@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Boxes, node
-from sightgraph_plugins.boxes import iou
+from sightgraph_plugins.boxes import iou, known_classes
 
 from .classifiers import Classifiers
 from .context import scene_vector
 from .encoding import Encoding, Photo
-from .examples import Classes, known_classes
+from .examples import Classes
 from .regression import Regressors
 
 __all__ = [

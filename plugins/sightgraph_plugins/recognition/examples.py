@@ -1,6 +1,6 @@
 """The classes to learn, and each training photo's first examples."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Image, Many, node
-from sightgraph_plugins.boxes import iou, suppress
+from sightgraph_plugins.boxes import iou, known_classes, suppress
 
 from .encoding import Encoding, Photo
 from .pooling import box_vectors
@@ -68,18 +68,7 @@ def choose_classes(truth: Many[Boxes], *, classes: Sequence[str] | None = None) 
     known = {str(label) for boxes in truth.values() for label in learnable(boxes).labels}
     if not known:
         raise ValueError("the training annotations hold no box to learn from")
-    return Classes(known_classes(classes, sorted(known)))
-
-
-def known_classes(wanted: Sequence[str] | None, known: Collection[str]) -> tuple[str, ...]:
-    """The `wanted` classes, or all, in the order of `known`."""
-    if wanted is None:
-        return tuple(known)
-    if unknown := [name for name in wanted if name not in known]:
-        raise ValueError(f"unknown class `{'`, `'.join(unknown)}`: the known classes are {', '.join(known)}")
-    if not wanted:
-        raise ValueError(f"`classes` is empty: the known classes are {', '.join(known)}")
-    return tuple(name for name in known if name in wanted)
+    return Classes(known_classes(classes, known))
 
 
 def learnable(truth: Boxes) -> Boxes:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Image, node
-from sightgraph_plugins.boxes import iou, join_boxes, scaled_corners, surviving_rows
+from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corners, surviving_rows
 from sightgraph_plugins.features.hog import Pyramid
 
 from .aspects import Aspect, Framing
 from .calibration import Cooccurrence, Sigmoids, best_of_each, context
-from .examples import TrainingSet, wanted_classes
+from .examples import TrainingSet
 from .firing import Firings, fire
 from .gallery import Gallery
 from .grids import Basis, Grids, Windows, stack_pyramids
@@ -92,7 +92,7 @@ def build_detector(
 @node
 def detector_classes(model: Detector, *, classes: list[str] | None = None) -> list[str]:
     """The classes to look for, by default all that the model has. An unknown one is refused once, for all photos."""
-    return wanted_classes(classes, (aspect.label for aspect in model.aspects), "the model has")
+    return list(known_classes(classes, (aspect.label for aspect in model.aspects)))
 
 
 @node

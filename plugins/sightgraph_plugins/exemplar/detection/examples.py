@@ -1,6 +1,6 @@
 """The training set: every photo's features, and what is known about each of its objects."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Many, Table, node
-from sightgraph_plugins.boxes import iou, join_boxes, scaled_corners
+from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corners
 from sightgraph_plugins.features.hog import Pyramid
 from sightgraph_plugins.image import resample, resize
 
@@ -139,7 +139,7 @@ def gather_training(
     if not len(rows):
         raise ValueError("the training photos have no boxes to learn from")
     chosen = []
-    for label in wanted_classes(classes, objects.labels[rows].tolist(), "the training boxes have"):
+    for label in known_classes(classes, objects.labels[rows].tolist()):
         members = np.flatnonzero(objects.labels[rows] == label)
         chosen += members[np.linspace(0, len(members) - 1, min(most, len(members))).round().astype(int)].tolist()
     # Multiples of the golden ratio spread evenly, and never fall in step with the levels of a pyramid.
@@ -152,14 +152,6 @@ def gather_training(
     return TrainingSet(
         basis, grids, background, objects, numbers, Gallery.of([examples[n] for n in chosen]), rows[chosen]
     )
-
-
-def wanted_classes(classes: list[str] | None, known: Iterable[str], owner: str) -> list[str]:
-    """The classes in order of their names, or all known ones. An unknown one is refused."""
-    names = sorted(set(known))
-    if unknown := sorted(set(classes or ()) - set(names)):
-        raise ValueError(f"unknown class {', '.join(f'`{name}`' for name in unknown)}: {owner} {', '.join(names)}")
-    return sorted(set(classes or names))
 
 
 def _mask(masks: Labels, x0: int, y0: int, x1: int, y1: int) -> bytes:
