@@ -111,9 +111,9 @@ def test_boxes_are_in_the_pixels_of_the_original(saved):
 
 
 def test_an_unknown_class_lists_the_known_ones(graph, saved):
-    with pytest.raises(sightgraph.RunError, match="unknown class `flog`: the training boxes have flag, foot, ring"):
+    with pytest.raises(sightgraph.RunError, match="unknown class `flog`: the known classes are flag, foot, ring"):
         graph.run(training(2), classes=["flog"], only="model")
-    with pytest.raises(sightgraph.RunError, match="unknown class `foot`: the model has flag, ring"):
+    with pytest.raises(sightgraph.RunError, match="unknown class `foot`: the known classes are flag, ring"):
         saved.run(image=scene(0)[0], classes=["foot"])
 
 

@@ -1,10 +1,36 @@
 """Descriptions of an image's pixels and regions."""
 
+from .colors import color_pyramid
+from .gist import Gist, scene_gist
 from .histograms import Histograms, TextureBins, color_histograms, texture_bins, texture_histograms
+from .hog import FeatureKind, Pyramid, build_pyramid, hog_cells, hog_kind, hog_pyramid
+from .sift import DenseSift, SiftColor, dense_sift, sift_pyramid
+from .words import SiftSample, Vocabulary, Words, assign_words, bag_of_words, fit_vocabulary, sample_sift
 
-__all__ = ["Histograms", "TextureBins", "color_histograms", "texture_bins", "texture_histograms"]
-from .colors import *  # noqa: F403
-from .gist import *  # noqa: F403
-from .hog import *  # noqa: F403
-from .sift import *  # noqa: F403
-from .words import *  # noqa: F403
+__all__ = [
+    "DenseSift",
+    "FeatureKind",
+    "Gist",
+    "Histograms",
+    "Pyramid",
+    "SiftColor",
+    "SiftSample",
+    "TextureBins",
+    "Vocabulary",
+    "Words",
+    "assign_words",
+    "bag_of_words",
+    "build_pyramid",
+    "color_histograms",
+    "color_pyramid",
+    "dense_sift",
+    "fit_vocabulary",
+    "hog_cells",
+    "hog_kind",
+    "hog_pyramid",
+    "sample_sift",
+    "scene_gist",
+    "sift_pyramid",
+    "texture_bins",
+    "texture_histograms",
+]
