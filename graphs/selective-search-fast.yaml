@@ -29,4 +29,4 @@ nodes:
   drawn: {use: boxes.draw, image: $image, boxes: $rescaled}
 outputs:
   proposals: $rescaled
-  picture: $drawn
+  picture: {from: $drawn, format: jpeg}

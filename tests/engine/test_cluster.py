@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import distributed
@@ -12,6 +13,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from sightgraph._execution import cluster
 from support.files import environment, install, photos, python, results, write
 
 PLUGIN = """
@@ -198,3 +200,14 @@ def test_an_address_where_nothing_answers_is_explained(tmp_path):
         done = python(tmp_path, "-c", program, "run", graph, "--scheduler", f"127.0.0.1:{closed.getsockname()[1]}")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "cannot reach a Dask scheduler" in done.stderr
+
+
+def test_no_result_is_lost_when_waiting_times_out_as_it_arrives(address, monkeypatch):
+    monkeypatch.setattr(cluster, "_POLL", 0.0005)
+    executor = cluster.DaskExecutor(address, 2)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(lambda n: executor.run(partial(abs, -n), lambda: False), range(300)))
+    finally:
+        executor.close()
+    assert found == list(range(300))

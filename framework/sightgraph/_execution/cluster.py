@@ -1,6 +1,8 @@
 """The executor for dask.distributed."""
 
 import logging
+import pickle
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -52,24 +54,17 @@ class DaskExecutor:
         self._check_connected()
         # Wrapped, or Dask would walk the job's arguments and hash its code.
         future = self._client.submit(_run, self._dask.protocol.pickle.dumps(job), pure=False)
-        workers_seen = asked = time.monotonic()
+        # Not `future.result(timeout)`: a timeout that falls while the result is on its way can lose it.
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
         try:
-            while not stopped():
-                try:
-                    result: Result = future.result(_POLL)
-                    return result
-                except TimeoutError:
-                    self._check_connected()
-                except self._dask.KilledWorker as error:
-                    raise RuntimeError("each worker that ran this item died") from error
-                except self._dask.CancelledError as error:
-                    raise ExecutorError("the Dask scheduler is gone, or cancelled the work") from error
-                if time.monotonic() - asked > _CONNECT_SECONDS:
-                    asked = time.monotonic()
-                    workers_seen = asked if self._threads() else workers_seen
-                    if asked - workers_seen > _SECONDS_WITHOUT_WORKERS:
-                        raise ExecutorError(f"the Dask scheduler has had no workers for {_SECONDS_WITHOUT_WORKERS} s")
-            raise Cancelled("the run was stopped")
+            self._wait(done, stopped)
+            result: Result = future.result()
+            return result
+        except self._dask.KilledWorker as error:
+            raise RuntimeError("each worker that ran this item died") from error
+        except self._dask.CancelledError as error:
+            raise ExecutorError("the Dask scheduler is gone, or cancelled the work") from error
         finally:
             future.release()
 
@@ -77,6 +72,18 @@ class DaskExecutor:
         self._client.close()
         if self._cluster:
             self._cluster.close()
+
+    def _wait(self, done: threading.Event, stopped: Callable[[], bool]) -> None:
+        workers_seen = asked = time.monotonic()
+        while not done.wait(_POLL):
+            if stopped():
+                raise Cancelled("the run was stopped")
+            self._check_connected()
+            if time.monotonic() - asked > _CONNECT_SECONDS:
+                asked = time.monotonic()
+                workers_seen = asked if self._threads() else workers_seen
+                if asked - workers_seen > _SECONDS_WITHOUT_WORKERS:
+                    raise ExecutorError(f"the Dask scheduler has had no workers for {_SECONDS_WITHOUT_WORKERS} s")
 
     def _check_connected(self) -> None:
         if self._client.status != "running":
@@ -90,8 +97,6 @@ class DaskExecutor:
 
 
 def _run(job: bytes) -> Any:
-    import pickle
-
     try:
         work = pickle.loads(job)
     except (ImportError, AttributeError) as error:

@@ -61,23 +61,52 @@ def pixel_graph(image: Image, *, sigma: Sigma = 0.8, prune: bool = False) -> Pix
     height, width = image.shape[:2]
     offsets = np.array([1, width, width + 1, width - 1], np.uint32)
 
-    weights = np.full((4, height * width), np.inf, np.float32)  # An edge that leaves the image stays infinite.
-    for offset, row in zip(offsets.tolist(), weights, strict=True):
-        _distances(planes, offset, row)
-    weights[[_EAST, _SOUTH_EAST], width - 1 :: width] = weights[_SOUTH_WEST, ::width] = np.inf
-    wanted = np.isfinite(weights)
-    if prune:
-        blocks = max(0, (height - 1) * width - 1)
-        for triangle in _TRIANGLES:
-            sides = [np.s_[way, y * width + x : y * width + x + blocks] for way, y, x in triangle]
-            _drop_heaviest(*(weights[side] for side in sides), *(wanted[side] for side in sides))
-
-    edges = np.empty(np.count_nonzero(wanted) + 1, np.uint64)
+    weights, wanted = np.empty((4, height * width), np.float32), np.empty((4, height * width), bool)
+    edges = np.empty(_weigh(planes, offsets, prune, weights, wanted) + 1, np.uint64)
     _pack(weights.view(np.uint32), wanted, edges)
     edges = edges[:-1]
     edges.sort()
     edges.flags.writeable = offsets.flags.writeable = False  # As in a run, so one compilation serves both.
     return PixelGraph(edges, offsets, height, width)
+
+
+@kernel
+def _weigh(
+    planes: NDArray[np.float32],
+    offsets: NDArray[np.uint32],
+    prune: bool,
+    weights: NDArray[np.float32],
+    wanted: NDArray[np.bool_],
+) -> int:
+    """Fills in both arrays, and counts the wanted edges. One call, since each return must win back the GIL."""
+    pixels, width = weights.shape[1], np.int64(offsets[_SOUTH])
+    for way in range(4):
+        row = weights[way]
+        row[:] = np.inf  # An edge that leaves the image stays infinite.
+        _distances(planes, np.int64(offsets[way]), row)  # type: ignore[arg-type]
+        if way != _SOUTH:
+            for pixel in range(0 if way == _SOUTH_WEST else width - 1, pixels, width):
+                row[pixel] = np.inf
+        keep = wanted[way]
+        for pixel in range(pixels):
+            keep[pixel] = row[pixel] < np.inf
+    blocks = pixels - width - 1
+    if prune and blocks > 0:
+        for (a, ay, ax), (b, by, bx), (c, cy, cx) in _TRIANGLES:
+            i, j, k = ay * width + ax, by * width + bx, cy * width + cx
+            _drop_heaviest(
+                weights[a, i : i + blocks],
+                weights[b, j : j + blocks],
+                weights[c, k : k + blocks],
+                wanted[a, i : i + blocks],
+                wanted[b, j : j + blocks],
+                wanted[c, k : k + blocks],
+            )
+    count = 0
+    flags = wanted.ravel()
+    for edge in range(len(flags)):
+        count += flags[edge]
+    return count
 
 
 @kernel
