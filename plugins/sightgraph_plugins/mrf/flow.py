@@ -13,7 +13,7 @@ _ROOT, _ORPHAN = np.uint32(2**32 - 1), np.uint32(2**32 - 2)
 _UNREACHABLE = 2**31 - 1
 
 
-@kernel
+@kernel(_nrt=False)  # It allocates nothing, and counting references to its arrays would double its time.
 def max_flow(network: Network, nodes: int) -> None:
     """Saturate the network. The nodes that can still reach the sink are left with `SINK` in `network.tree`.
 

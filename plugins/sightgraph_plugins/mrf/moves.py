@@ -13,7 +13,7 @@ from .network import Network, connect, new_network, split_pair
 from .solvers import Solver, solver_named
 from .terms import Floats, Ints, checked_distances, checked_labels, checked_terms, finite_weights
 
-_ANY = -1  # The move (_ANY, α) is the expansion of α, and (α, β) is a swap.
+_ANY = -1  # The move (_ANY, b) is the expansion of b, and (a, b) is a swap.
 _ROUNDING = 2.0**-48
 
 
@@ -133,7 +133,7 @@ def _descend(
 
 
 def _first_labels(unary: Floats, start: ArrayLike | None) -> Ints:
-    cheapest = unary.argmin(axis=1).astype(np.int32)
+    cheapest: Ints = unary.argmin(axis=1).astype(np.int32)
     if start is None:
         return cheapest
     labels = checked_labels(start, unary)
@@ -145,7 +145,7 @@ def _offer(labels: Ints, alpha: int, beta: int, choices: Ints) -> None:
     """The two labels that each node chooses between. They are equal for a node that is not in the move."""
     for i in range(len(labels)):
         label = labels[i]
-        swaps = alpha != _ANY and (label == alpha or label == beta)
+        swaps = alpha != _ANY and label in (alpha, beta)
         choices[i, 0] = alpha if swaps else label
         choices[i, 1] = beta if swaps or alpha == _ANY else label
 
