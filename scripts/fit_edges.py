@@ -14,17 +14,27 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
+from sightgraph import Image
 from sightgraph_plugins.evaluate.drawings import read_bsds
-from sightgraph_plugins.image import blur
+from sightgraph_plugins.image import blur, to_uint8
 from sightgraph_plugins.segment.edge_cues import edge_cues
 from sightgraph_plugins.segment.edges import WEIGHTS
 
 Floats = NDArray[np.float32]
 
 
-def sample(photo: Path, truth: Path, random: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+def variants(path: Path, random: np.random.Generator) -> list[Image]:
+    """The photo, and a copy with vivid, turned hues and flat lightness, since few photos have edges of colour alone."""
+    photo = cv2.cvtColor(cv2.imread(str(path)), cv2.COLOR_BGR2RGB)
+    light, a, b = cv2.split(cv2.cvtColor(photo.astype(np.float32) / 255, cv2.COLOR_RGB2Lab))
+    chroma = (a + 1j * b) * random.uniform(1, 3) * np.exp(2j * np.pi * random.random())
+    lab = np.dstack([55 + (light - 55) * random.uniform(0, 0.5), chroma.real, chroma.imag])
+    return [photo, to_uint8(cv2.cvtColor(lab.astype(np.float32), cv2.COLOR_Lab2RGB))]
+
+
+def sample(photo: Image, truth: Path, random: np.random.Generator) -> tuple[Floats, Floats, Floats]:
     """Cues, the share of people who drew a boundary about there, and weights."""
-    cues = edge_cues(cv2.cvtColor(cv2.imread(str(photo)), cv2.COLOR_BGR2RGB))
+    cues = edge_cues(photo)
     drawn = 3 * blur(read_bsds(truth.read_bytes()).boundaries.mean(axis=0), 1.2)  # A line's crest is then 1.
     # BSDS marks the pixel above and to the left of a boundary: move its lines back by half a pixel.
     drawn = cv2.blur(drawn, (2, 2))
@@ -63,7 +73,11 @@ def main() -> None:
     truths = sorted(options.data.glob("groundTruth/*.mat"))[::2]
     if not truths:
         parser.error(f"{options.data / 'groundTruth'} holds no .mat files")
-    samples = [sample(options.data / "images" / f"{truth.stem}.jpg", truth, random) for truth in truths]
+    samples = [
+        sample(photo, truth, random)
+        for truth in truths
+        for photo in variants(options.data / "images" / f"{truth.stem}.jpg", random)
+    ]
     np.savez(options.output, **fit(*map(np.concatenate, zip(*samples, strict=True))))
     print(f"Fitted on {len(truths)} photos: {options.output}")
 
