@@ -1,0 +1,68 @@
+"""How well segments cover the true regions."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from sightgraph import Labels, Many, Table, Work, node
+
+from .drawings import Drawings
+from .label_maps import closed_gaps, result_for
+
+
+class CoveringScores(NamedTuple):
+    """`summary` has the mean over the images, and `images` a row for each."""
+
+    summary: Table
+    images: Table
+
+
+@node
+def covering(
+    segments: Many[Labels], truth: Many[Labels | Drawings], work: Work, *, gap: Annotated[float, Field(ge=0)] = 3
+) -> CoveringScores:
+    """Each true region's best IoU with any segment, averaged by the regions' areas, and then over the images.
+
+    In a map of classes, the regions are the 8-connected parts of each class. Its unlabelled pixels (0) do not
+    count, and nor does an image that has no others. Several people's drawings give the mean over the people.
+
+    Parameters
+    ----------
+    gap
+        In a map of classes, unlabelled pixels this close to a label take the nearest first.
+
+    References
+    ----------
+    Arbeláez, Maire, Fowlkes and Malik, "Contour Detection and Hierarchical Image Segmentation", PAMI 2011.
+    """
+    from skimage.measure import label
+
+    def score(key: str) -> float | None:
+        true = truth[key]
+        people = true.regions if isinstance(true, Drawings) else label(closed_gaps(true, gap))[None]
+        found = result_for(key, segments, people.shape)
+        covers = [_covered(found, regions) for regions in people if regions.max() > 0]
+        return float(np.mean(covers)) if covers else None
+
+    keys = list(truth)
+    scores = {key: value for key, value in zip(keys, work.map(score, keys), strict=True) if value is not None}
+    if not scores:
+        raise ValueError("the ground truth has no labelled pixels")
+    values = list(scores.values())
+    return CoveringScores(
+        Table({"images": [len(values)], "covering": [np.mean(values)]}),
+        Table({"key": list(scores), "covering": values}),
+    )
+
+
+def _covered(segments: Labels, regions: Labels) -> float:
+    known = regions > 0
+    _, region, region_areas = np.unique(regions[known], return_inverse=True, return_counts=True)
+    _, segment, segment_areas = np.unique(segments[known], return_inverse=True, return_counts=True)
+    # Only the pairs that meet are listed, since a full table can be far larger than the image.
+    pairs, shared = np.unique(region * len(segment_areas) + segment, return_counts=True)
+    region, segment = np.divmod(pairs, len(segment_areas))
+    best = np.zeros(len(region_areas))
+    np.maximum.at(best, region, shared / (region_areas[region] + segment_areas[segment] - shared))
+    return float(np.average(best, weights=region_areas))
