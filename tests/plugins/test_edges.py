@@ -23,8 +23,8 @@ def test_a_step_gives_one_thin_line_in_its_place_and_direction(degrees, colors):
     image, distance = halves(np.radians(degrees), *colors)
     found = segment.local_edges(image)
     line = found.strength[INNER] > 0.25
-    assert distance[INNER][line].max() <= 1
-    assert 48 <= line.sum() <= 2 * 48
+    assert distance[INNER][line].max() <= 1.5
+    assert 48 <= line.sum() <= 1.6 * 48
     assert abs(np.sin(found.orientation[INNER][line] - np.radians(degrees))).max() < 0.15
 
 

@@ -156,5 +156,7 @@ def _scores(counts: Floats, levels: Floats) -> BoundaryScores:
         "ap": [envelope(recall[order], precision[order], np.linspace(0.01, 1, 100)).mean()],
         "threshold": [levels[f.argmax()]],
     }
-    curves = {"label": ["boundaries"] * len(f), "recall": recall, "precision": precision, "f": f, "threshold": levels}
-    return BoundaryScores(Table(summary), Table(curves)[counts[..., 1].any(axis=0)])
+    curves = Table(
+        {"label": ["boundaries"] * len(f), "recall": recall, "precision": precision, "f": f, "threshold": levels}
+    )
+    return BoundaryScores(Table(summary), curves[np.flatnonzero(counts[..., 1].sum(axis=0))])

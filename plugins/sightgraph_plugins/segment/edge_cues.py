@@ -23,7 +23,7 @@ _BINS = _STARTS[3] + _DIRECTIONS * _CONTRAST_BINS
 _GROUPS = tuple(pairwise((*_STARTS, _BINS)))
 # Where each 8-bit a or b falls among the bins. Most colours are near grey, so bins are narrow there.
 _CHROMA_PLACES = ((np.tanh((np.arange(256) - 128) / 40) + 1) / 2 * (_CHROMA_BINS - 1)).astype(np.float32)
-# The planes of Lab, and the weights that bring their gradients to the size of the histograms'.
+# These bring the gradients of L, a and b to the size of the histograms'.
 _LAB_GAINS = np.array([1 / 50, 1 / 15, 1 / 15], np.float32)
 
 
@@ -32,7 +32,7 @@ def edge_cues(image: Image) -> Floats:
     height, width = image.shape[:2]
     # Whole cells keep the scales aligned.
     below, beside = -height % COARSEST_CELL, -width % COARSEST_CELL
-    lab = cv2.copyMakeBorder(convert(image, space="lab"), 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    lab = np.pad(convert(image, space="lab"), ((0, below), (0, beside), (0, 0)), "edge")
     levels = lab.astype(np.float32)
     fine, wide = derivatives(levels, 0.8), derivatives(levels, 1.6)
     tensors = [_lab_tensors(*fine, *wide)]

@@ -87,7 +87,7 @@ def _judged(cues: Floats) -> Floats:
     units = cues.reshape(-1, cues.shape[2]) @ hidden[:-1]
     units += hidden[-1]
     rate = np.exp(np.minimum(np.maximum(units, 0, out=units) @ output[:-1] + output[-1], 10))
-    # The network never says 0, which is the answer where nothing changes.
+    # The network never says 0, so it is faded out where lightness, chroma and texture are all flat.
     change = np.minimum(20 * (cues[..., 2] + cues[..., 3] + cues[..., 11]), 1)
     return np.asarray(np.tanh(rate).reshape(change.shape) * np.where(change > 1e-3, change, 0), np.float32)
 
