@@ -6,7 +6,6 @@ Each gradient is held as a structure tensor (xx, xy, yy), which gives its size i
 import math
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
