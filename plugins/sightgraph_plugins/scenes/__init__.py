@@ -1,1 +1,40 @@
-"""Nodes."""
+"""Segmenting a scene by matching its parts against a collection of photos."""
+
+from .grouping import Groups, cut_segments, group_patches, heat_maps, label_regions
+from .indexing import Scene, SceneIndex, build_index, describe_scene, gist_cells
+from .lines import side_contrast, weigh_edges
+from .matching import match_segments, transfer_labels
+from .merging import Hierarchy, draw_boundaries, merge_regions
+from .patchwork import Patchwork, measure_regions
+from .pictures import draw_comparison, restore_image, restore_labels, restore_map, stitch_composite
+from .stacks import Stack, retrieve_stack, unit_ranks
+
+__all__ = [
+    "Groups",
+    "Hierarchy",
+    "Patchwork",
+    "Scene",
+    "SceneIndex",
+    "Stack",
+    "build_index",
+    "cut_segments",
+    "describe_scene",
+    "draw_boundaries",
+    "draw_comparison",
+    "gist_cells",
+    "group_patches",
+    "heat_maps",
+    "label_regions",
+    "match_segments",
+    "measure_regions",
+    "merge_regions",
+    "restore_image",
+    "restore_labels",
+    "restore_map",
+    "retrieve_stack",
+    "side_contrast",
+    "stitch_composite",
+    "transfer_labels",
+    "unit_ranks",
+    "weigh_edges",
+]

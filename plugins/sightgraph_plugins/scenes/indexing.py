@@ -1,0 +1,121 @@
+"""The index: all that segmenting needs to know about a collection."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Annotated
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sightgraph import Image, Many, node
+from sightgraph_plugins.features.gist import Gist, scene_gist
+from sightgraph_plugins.features.pyramid import FeatureKind, Pyramid
+from sightgraph_plugins.image import convert, resample
+
+GRID = 24
+FEWEST_PHOTOS = 10
+_COLOR_IN_GIST = 0.35  # Against the roots of the Gabor energies.
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One photo, as a query or as a part of an index. Grids span the photo, whatever its shape.
+
+    Attributes
+    ----------
+    fingerprint
+        A digest of the original's pixels.
+    gist : float32 vector
+        Describes the whole photo.
+    cells : grid × grid × channels uint8
+        The features of `kind`, and then the three channels of Lab.
+    jpeg
+        A small copy.
+    """
+
+    fingerprint: str
+    gist: NDArray[np.float32]
+    kind: FeatureKind
+    cells: NDArray[np.uint8]
+    jpeg: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class SceneIndex:
+    """The fields of N scenes, in the order of `keys`. `jpeg_starts` holds the N + 1 bounds within `jpegs`."""
+
+    keys: tuple[str, ...]
+    fingerprints: NDArray[np.bytes_]
+    gists: NDArray[np.float32]
+    kind: FeatureKind
+    cells: NDArray[np.uint8]
+    jpegs: NDArray[np.uint8]
+    jpeg_starts: NDArray[np.int64]
+
+    def photo(self, key: str) -> Image:
+        """The small copy of a photo."""
+        number = self.keys.index(key)
+        start, end = self.jpeg_starts[number : number + 2]
+        return np.asarray(cv2.imdecode(self.jpegs[start:end], cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+@node
+def gist_cells(image: Image) -> Pyramid:
+    """The root of the Gabor energy at 4 scales and 4 orientations, on one 24×24 grid over the image.
+
+    Notes
+    -----
+    The paper keeps 8 orientations. Half as many halve the index.
+    """
+    energy = scene_gist(image, grid=GRID).energy.reshape(-1, 4, 8)
+    between = energy[..., 1::2]
+    pooled = energy[..., ::2] / 2 + (between + np.roll(between, 1, axis=2)) / 4
+    kind = FeatureKind("gist", 16, 256 // GRID, 0.8 / 255)
+    return Pyramid(kind, np.array([[GRID, GRID]], np.int32), kind.encode(np.sqrt(pooled.clip(0)).reshape(-1, 16)))
+
+
+@node
+def describe_scene(
+    original: Image, small: Image, gist: Gist, features: Pyramid, *, quality: Annotated[int, Field(ge=1, le=100)] = 75
+) -> Scene:
+    """What is kept of a photo. `small` is `original` at the working size, and `features` give their first level.
+
+    Parameters
+    ----------
+    quality
+        Of the JPEG copy that composites are made from.
+    """
+    digest = hashlib.sha256(repr(original.shape).encode())
+    digest.update(np.ascontiguousarray(original).data)
+    level = features.kind.encode(features.level(0))
+    planes = [resample(np.ascontiguousarray(plane), (GRID, GRID)) for plane in np.moveaxis(level, 2, 0)]
+    cells = np.dstack([*planes, resample(convert(small, space="lab"), (GRID, GRID))])
+    whole = np.append(np.sqrt(gist.energy.clip(0)), _COLOR_IN_GIST * gist.color).astype(np.float32)
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return Scene(digest.hexdigest()[:32], whole, features.kind, cells, jpeg.tobytes())
+
+
+@node
+def build_index(scenes: Many[Scene]) -> SceneIndex:
+    """The scenes as one value that can be saved and supplied. It takes at least 10."""
+    if len(scenes) < FEWEST_PHOTOS:
+        raise ValueError(f"the collection needs at least {FEWEST_PHOTOS} photos, but has {len(scenes)}")
+    cells, jpegs = bytearray(), bytearray()  # These grow in place, where a concatenation would double the memory.
+    fingerprints, gists, jpeg_starts = [], [], [0]
+    for scene in scenes.values():
+        fingerprints.append(scene.fingerprint)
+        gists.append(scene.gist)
+        cells += scene.cells.tobytes()
+        jpegs += scene.jpeg
+        jpeg_starts.append(len(jpegs))
+    return SceneIndex(
+        tuple(scenes),
+        np.array(fingerprints, np.bytes_),
+        np.array(gists),
+        scene.kind,
+        np.frombuffer(cells, np.uint8).reshape(-1, *scene.cells.shape),
+        np.frombuffer(jpegs, np.uint8),
+        np.array(jpeg_starts, np.int64),
+    )

@@ -1,0 +1,117 @@
+"""Each segment's best matches, and the classes that they lend it."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sightgraph import Labels, Many, Table, node
+from sightgraph_plugins.image import blur, resample
+
+from .indexing import GRID, Scene, SceneIndex
+from .judges import shipped
+from .stacks import Stack, cell_shares
+
+_TYPICAL = 200  # Distances are measured against their mean over this many nearest photos, whatever the stack's size.
+_PEERS = 12
+_PHOTOS_AT_ONCE = 64
+
+
+@node
+def match_segments(
+    segments: Labels, scene: Scene, stack: Stack, index: SceneIndex, *, count: Annotated[int, Field(ge=1)] = 10
+) -> Table:
+    """For each segment, the photos that are most like it at the same place: `segment`, `key` and `distance`.
+
+    A small fitted network joins the distances within the segment, around it and over the whole photo into one, from
+    0 to 1: the share of the segment where the photo is expected to show another kind of thing.
+
+    Parameters
+    ----------
+    count
+        How many matches to list for each segment, best first.
+
+    Notes
+    -----
+    The paper searches the whole collection again. This searches the stack, so its time does not grow with the
+    collection.
+    """
+    names, compact = np.unique(segments, return_inverse=True)
+    distances = shipped("matches")(match_cues(compact.reshape(segments.shape), scene, stack, index))
+    best = np.argsort(distances, axis=1, kind="stable")[:, :count]
+    return Table(
+        {
+            "segment": np.repeat(names, best.shape[1]),
+            "key": [index.keys[number] for number in stack.numbers[best.ravel()]],
+            "distance": np.take_along_axis(distances, best, axis=1).ravel(),
+        }
+    )
+
+
+@node
+def transfer_labels(segments: Labels, sources: Table, labels: Many[Labels]) -> Labels:
+    """For each segment, the class that covers most of it in its matches' label maps.
+
+    Class 0 means unlabelled: it has no vote, and is given where nothing else has one. Photos may lack a label map.
+    """
+    if not any(key in labels for key in sources["key"].tolist()):
+        raise ValueError(f"no match has a label map: name each map after its photo, such as `{sources['key'][0]}`")
+    classes = np.zeros(segments.shape, np.int32)
+    for segment in np.unique(sources["segment"]):
+        inside, keys = segments == segment, sources["key"][sources["segment"] == segment].tolist()
+        votes = [resample(labels[key], segments.shape, nearest=True)[inside] for key in keys if key in labels]
+        names, counts = np.unique(np.concatenate([[0], *votes]), return_counts=True)
+        classes[inside] = names[np.argmax(counts * (names != 0))]
+    return classes
+
+
+def match_cues(segments: NDArray[Any], scene: Scene, stack: Stack, index: SceneIndex) -> NDArray[np.float32]:
+    """Segments × photos × cues, for segments that are numbered from 0 without gaps."""
+    shares = cell_shares(segments)
+    sizes = shares.sum(axis=1, keepdims=True)
+    masks = shares / sizes
+    around = np.array([blur(mask.reshape(GRID, GRID), 2.5).ravel() for mask in masks])
+    gists = index.gists[stack.numbers]
+    inside, whole = masks @ stack.volume, np.abs(gists - scene.gist).mean(axis=1)[None]
+    blocks = np.split(stack.numbers, range(_PHOTOS_AT_ONCE, len(gists), _PHOTOS_AT_ONCE))
+    theirs = np.concatenate([_moments(masks, index.cells[block]) for block in blocks], axis=2)
+    ours = _moments(masks, scene.cells[None])
+    pooled = _gaps(theirs - ours)
+    overall = stack.volume.mean(axis=1, keepdims=True)
+    direct = _relative([*inside, *masks @ stack.volume**2, *around @ stack.volume, *overall, whole, *pooled])
+
+    # A good match is also like the other good matches.
+    peers = np.argsort(direct.mean(axis=2), axis=1, kind="stable")[:, :_PEERS]
+    usual = np.take_along_axis(theirs, peers[None, :, :, None], axis=2).mean(axis=2, keepdims=True)
+    settings = np.array([np.abs(gists - gists[row].mean(axis=0)).mean(axis=1) for row in peers])
+    layouts = np.array([np.abs(_layout(gists) - _layout(gists[row]).mean(axis=0)).mean(axis=1) for row in peers])
+    indirect = _relative([*_gaps(theirs - usual), *_gaps(theirs[1:]), settings, layouts])
+
+    heights = masks @ np.repeat((np.arange(GRID) + 0.5) / GRID, GRID)
+    own = np.column_stack([np.sqrt(sizes), heights, *ours[:, :, 0, -3:] / 255, direct.min(axis=1)[:, :2]])
+    return np.dstack([direct, indirect, np.repeat(own[:, None], len(gists), axis=1)]).astype(np.float32)
+
+
+def _layout(gists: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each gist over its own mean, which takes out overall contrast."""
+    return np.asarray(gists / gists.mean(axis=1, keepdims=True).clip(1e-6))
+
+
+def _moments(masks: NDArray[np.float32], cells: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """2 × masks × photos × channels: means and standard deviations."""
+    values = cells.reshape(len(cells), GRID**2, -1).astype(np.float32)
+    means = masks @ values
+    return np.stack([means, np.sqrt((masks @ values**2 - means**2).clip(0))]).swapaxes(1, 2)
+
+
+def _gaps(differences: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+    """For each moment, the size of the difference in features, in their pattern alone, in lightness and in hue."""
+    features = differences[..., :-3]
+    parts = features, features - features.mean(axis=-1, keepdims=True), differences[..., -3:-2], differences[..., -2:]
+    return [gap for part in parts for gap in np.abs(part).mean(axis=-1)]
+
+
+def _relative(distances: list[NDArray[np.float32]]) -> NDArray[np.float32]:
+    table = np.dstack(np.broadcast_arrays(*distances))
+    return np.asarray(np.log(0.1 + table / table[:, :_TYPICAL].mean(axis=1, keepdims=True).clip(1e-6)), np.float32)

@@ -1,0 +1,125 @@
+"""Fit the two networks of `scene-segment`, with photos of a labelled collection as queries against the rest."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import label as connected
+from sklearn.neural_network import MLPClassifier
+
+import sightgraph
+from sightgraph import Image, Labels, read_file
+from sightgraph_plugins import scenes
+from sightgraph_plugins.scenes.judges import Judge, weights_path
+from sightgraph_plugins.scenes.matching import match_cues
+from sightgraph_plugins.scenes.merging import border_strengths, rounds
+from sightgraph_plugins.scenes.patchwork import summed
+from sightgraph_plugins.segment import RegionGraph
+
+STEPS = ["scene", "regions", "patchwork"]
+EDGE_CUE = -7  # The mean of edge strength times contrast along a border, which merges before there is a network.
+
+
+class Example(NamedTuple):
+    scene: scenes.Scene
+    regions: RegionGraph
+    patchwork: scenes.Patchwork
+    classes: Labels
+
+
+def read_classes(path: Path) -> Labels:
+    """A class map, with the thin unlabelled gaps between polygons closed."""
+    classes = read_file(path, Labels)
+    distance, nearest = ndimage.distance_transform_edt(classes == 0, return_indices=True)
+    return np.where(distance <= 3, classes[tuple(nearest)], 0)
+
+
+def fit(cues, targets, weights, units: int, epochs: int) -> Judge:
+    cues, targets, weights = (np.concatenate(parts) for parts in (cues, targets, weights))
+    mean, spread = cues.mean(axis=0), cues.std(axis=0) + 1e-6
+    cues, network = (cues - mean) / spread, MLPClassifier((units,), alpha=0.02, batch_size=512, random_state=0)
+    random, recent = np.random.default_rng(0), []
+    for epoch in range(epochs):  # A target between 0 and 1 is a coin that is thrown anew in each epoch.
+        rows = random.choice(len(cues), 200_000, p=weights / weights.sum(dtype=float))
+        network.partial_fit(cues[rows], random.random(len(rows)) < targets[rows], classes=[False, True])
+        if epoch >= epochs // 2:  # The mean of the late weights is steadier than the last.
+            recent.append([part.copy() for part in (*network.coefs_, *network.intercepts_)])
+    hidden, output, hidden_bias, output_bias = (np.mean(parts, axis=0) for parts in zip(*recent, strict=True))
+    hidden = np.vstack([hidden / spread[:, None], hidden_bias - (mean / spread) @ hidden])
+    return Judge(hidden.astype(np.float32), np.append(output, output_bias).astype(np.float32))
+
+
+def border_samples(example: Example, judge, random):
+    """Cues met while merging, whether the two sides lie mostly in different objects, and how much that matters."""
+    objects = connected(example.classes)
+    overlaps = np.zeros((len(example.regions), objects.max() + 2))
+    np.add.at(overlaps, (example.regions.labels, objects), 1 / objects.size)
+    overlaps = overlaps[:, 1:]
+    for step in rounds(example.patchwork, judge):
+        pairs = step.patchwork.pairs
+        one, other = overlaps.argmax(axis=1)[pairs.T]
+        known = overlaps.sum(axis=1) / step.patchwork.sizes
+        weights = step.patchwork.sizes[pairs].min(axis=1).astype(float) ** 0.6 * (known[pairs].min(axis=1) > 0.5)
+        kept = random.random(len(pairs)) < weights / 0.15
+        yield step.cues[kept], (one != other)[kept], weights[kept].clip(0.15)
+        overlaps = summed(overlaps, step.groups)
+
+
+def fit_borders(examples: list[Example]) -> Judge:
+    """The second pass learns from the regions that the first network makes."""
+    random = np.random.default_rng(0)
+    samples = [s for example in examples[::6] for s in border_samples(example, lambda c: c[:, EDGE_CUE], random)]
+    judge = fit(*zip(*samples, strict=True), units=32, epochs=3)
+    samples += [sample for example in examples for sample in border_samples(example, judge, random)]
+    return fit(*zip(*samples, strict=True), units=48, epochs=10)
+
+
+def match_samples(example: Example, judge: Judge, index: scenes.SceneIndex, classes):
+    """Each segment's cues for each photo, the share where their classes differ, and how much that matters."""
+    hierarchy = scenes.Hierarchy(example.regions, border_strengths(example.patchwork, judge))
+    segments = hierarchy.joined(hierarchy.strengths < 0.5)[example.regions.labels]
+    stack = scenes.retrieve_stack(example.scene, index)
+    ours, theirs = example.classes[2::4, 2::4], classes[stack.numbers]
+    for segment, cues in enumerate(match_cues(segments, example.scene, stack, index)):
+        inside = (segments[2::4, 2::4] == segment) & (ours > 0)
+        if inside.mean() > 0.01:
+            likely = np.argsort(cues[:, :17].mean(axis=1))
+            kept = np.append(likely[:100], likely[100::8])
+            yield cues[kept], (theirs[kept][:, inside] != ours[inside]).mean(axis=1), np.full(len(kept), inside.mean())
+
+
+def prepare(collection: Path, index: scenes.SceneIndex, keys, folder: Path) -> list[Example]:
+    outputs = ", ".join(f"{name}_: ${name}" for name in STEPS)
+    (folder / "steps.yaml").write_text(f"extends: scene-segment\noutputs: {{{outputs}}}\n")
+    with sightgraph.Engine(workers=1) as engine:
+        graph, examples = engine.load(folder / "steps.yaml"), []
+        for key in keys:
+            query = read_file(collection / f"images/{key}.jpg", Image)
+            found = graph.run(query=query, index=index, only=[f"{name}_" for name in STEPS])
+            classes = read_classes(collection / f"labels/{key}.png")
+            examples.append(Example(*(found[f"{name}_"] for name in STEPS), classes))
+    return examples
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("collection", type=Path, help="a folder with images/*.jpg and labels/*.png, all 256×256")
+    parser.add_argument("--every", type=int, default=5, help="one photo in this many serves as a query")
+    options = parser.parse_args()
+    with sightgraph.Engine() as engine:
+        index = engine.load("scene-segment").run(collection=options.collection / "images", only="index")["index"]
+    with TemporaryDirectory() as folder:
+        examples = prepare(options.collection, index, index.keys[:: options.every], Path(folder))
+    borders = fit_borders(examples)
+    np.savez(weights_path("borders"), **asdict(borders))
+    classes = np.array([read_classes(options.collection / f"labels/{key}.png")[2::4, 2::4] for key in index.keys], "u1")
+    samples = [sample for example in examples for sample in match_samples(example, borders, index, classes)]
+    np.savez(weights_path("matches"), **asdict(fit(*zip(*samples, strict=True), units=32, epochs=10)))
+
+
+if __name__ == "__main__":
+    main()
