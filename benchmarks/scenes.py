@@ -20,6 +20,7 @@ def repeated(index: SceneIndex, count: int) -> SceneIndex:
         keys=tuple(map(str, range(count))),
         fingerprints=index.fingerprints[rows],
         gists=index.gists[rows],
+        textures=index.textures[rows],
         cells=index.cells[rows],
         jpegs=np.tile(index.jpegs, copies),
         jpeg_starts=np.append(0, np.diff(index.jpeg_starts)[rows].cumsum()),

@@ -9,14 +9,14 @@ inputs:
 nodes:
   # Once for the collection.
   photos: {use: image.resize, image: $collection, longest: $size}
-  photo_gists: {use: features.scene_gist, image: $photos}
+  photo_gists: {use: features.scene_gist, image: $photos, grid: 8}
   photo_features: {use: $features, image: $photos}
   entries: {use: scenes.describe_scene, original: $collection, small: $photos, gist: $photo_gists, features: $photo_features}
   index: {use: scenes.build_index, scenes: $entries}
 
   # The stack.
   small: {use: image.resize, image: $query, longest: $size}
-  gist: {use: features.scene_gist, image: $small}
+  gist: {use: features.scene_gist, image: $small, grid: 8}
   cells: {use: $features, image: $small}
   scene: {use: scenes.describe_scene, original: $query, small: $small, gist: $gist, features: $cells}
   stack: {use: scenes.retrieve_stack, scene: $scene, index: $index, size: $stack_size}

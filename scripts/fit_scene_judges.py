@@ -88,7 +88,7 @@ def match_samples(example: Example, judge: Judge, index: scenes.SceneIndex, clas
         inside = (segments[2::4, 2::4] == segment) & (ours > 0)
         if inside.mean() > 0.01:
             likely = np.argsort(cues[:, :17].mean(axis=1))
-            kept = np.append(likely[:100], likely[100::8])
+            kept = np.append(likely[:100], likely[100::12])
             yield cues[kept], (theirs[kept][:, inside] != ours[inside]).mean(axis=1), np.full(len(kept), inside.mean())
 
 
@@ -108,9 +108,9 @@ def prepare(collection: Path, index: scenes.SceneIndex, keys, folder: Path) -> l
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collection", type=Path, help="a folder with images/*.jpg and labels/*.png, all 256×256")
-    parser.add_argument("--every", type=int, default=5, help="one photo in this many serves as a query")
+    parser.add_argument("--every", type=int, default=2, help="one photo in this many serves as a query")
     options = parser.parse_args()
-    with sightgraph.Engine() as engine:
+    with sightgraph.Engine(workers=1) as engine:
         index = engine.load("scene-segment").run(collection=options.collection / "images", only="index")["index"]
     with TemporaryDirectory() as folder:
         examples = prepare(options.collection, index, index.keys[:: options.every], Path(folder))
@@ -118,7 +118,8 @@ def main() -> None:
     np.savez(weights_path("borders"), **asdict(borders))
     classes = np.array([read_classes(options.collection / f"labels/{key}.png")[2::4, 2::4] for key in index.keys], "u1")
     samples = [sample for example in examples for sample in match_samples(example, borders, index, classes)]
-    np.savez(weights_path("matches"), **asdict(fit(*zip(*samples, strict=True), units=32, epochs=10)))
+    del examples
+    np.savez(weights_path("matches"), **asdict(fit(*zip(*samples, strict=True), units=64, epochs=14)))
 
 
 if __name__ == "__main__":

@@ -14,8 +14,9 @@ from sightgraph_plugins.features.gist import Gist, scene_gist
 from sightgraph_plugins.features.pyramid import FeatureKind, Pyramid
 from sightgraph_plugins.image import convert, resample
 
-GRID = 24
+GRID, TEXTURE_GRID = 24, 8
 FEWEST_PHOTOS = 10
+_ROOT_STEP = 0.8 / 255  # Bytes of this size hold the root of any Gabor energy.
 _COLOR_IN_GIST = 0.35  # Against the roots of the Gabor energies.
 
 
@@ -29,6 +30,8 @@ class Scene:
         A digest of the original's pixels.
     gist : float32 vector
         Describes the whole photo.
+    textures : 8 × 8 × 32 uint8
+        The roots of the gist's energies, on a finer grid.
     cells : grid × grid × channels uint8
         The features of `kind`, and then the three channels of Lab.
     jpeg
@@ -37,6 +40,7 @@ class Scene:
 
     fingerprint: str
     gist: NDArray[np.float32]
+    textures: NDArray[np.uint8]
     kind: FeatureKind
     cells: NDArray[np.uint8]
     jpeg: bytes
@@ -49,6 +53,7 @@ class SceneIndex:
     keys: tuple[str, ...]
     fingerprints: NDArray[np.bytes_]
     gists: NDArray[np.float32]
+    textures: NDArray[np.uint8]
     kind: FeatureKind
     cells: NDArray[np.uint8]
     jpegs: NDArray[np.uint8]
@@ -72,7 +77,7 @@ def gist_cells(image: Image) -> Pyramid:
     energy = scene_gist(image, grid=GRID).energy.reshape(-1, 4, 8)
     between = energy[..., 1::2]
     pooled = energy[..., ::2] / 2 + (between + np.roll(between, 1, axis=2)) / 4
-    kind = FeatureKind("gist", 16, 256 // GRID, 0.8 / 255)
+    kind = FeatureKind("gist", 16, 256 // GRID, _ROOT_STEP)
     return Pyramid(kind, np.array([[GRID, GRID]], np.int32), kind.encode(np.sqrt(pooled.clip(0)).reshape(-1, 16)))
 
 
@@ -92,9 +97,11 @@ def describe_scene(
     level = features.kind.encode(features.level(0))
     planes = [resample(np.ascontiguousarray(plane), (GRID, GRID)) for plane in np.moveaxis(level, 2, 0)]
     cells = np.dstack([*planes, resample(convert(small, space="lab"), (GRID, GRID))])
-    whole = np.append(np.sqrt(gist.energy.clip(0)), _COLOR_IN_GIST * gist.color).astype(np.float32)
+    coarse = gist.pooled(4)
+    whole = np.append(np.sqrt(coarse.energy.clip(0)), _COLOR_IN_GIST * coarse.color).astype(np.float32)
+    textures = (np.sqrt(gist.pooled(TEXTURE_GRID).energy.clip(0)) / _ROOT_STEP).clip(0, 255).astype(np.uint8)
     _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return Scene(digest.hexdigest()[:32], whole, features.kind, cells, jpeg.tobytes())
+    return Scene(digest.hexdigest()[:32], whole, textures, features.kind, cells, jpeg.tobytes())
 
 
 @node
@@ -103,10 +110,11 @@ def build_index(scenes: Many[Scene]) -> SceneIndex:
     if len(scenes) < FEWEST_PHOTOS:
         raise ValueError(f"the collection needs at least {FEWEST_PHOTOS} photos, but has {len(scenes)}")
     cells, jpegs = bytearray(), bytearray()  # These grow in place, where a concatenation would double the memory.
-    fingerprints, gists, jpeg_starts = [], [], [0]
+    fingerprints, gists, textures, jpeg_starts = [], [], [], [0]
     for scene in scenes.values():
         fingerprints.append(scene.fingerprint)
         gists.append(scene.gist)
+        textures.append(scene.textures)
         cells += scene.cells.tobytes()
         jpegs += scene.jpeg
         jpeg_starts.append(len(jpegs))
@@ -114,6 +122,7 @@ def build_index(scenes: Many[Scene]) -> SceneIndex:
         tuple(scenes),
         np.array(fingerprints, np.bytes_),
         np.array(gists),
+        np.array(textures),
         scene.kind,
         np.frombuffer(cells, np.uint8).reshape(-1, *scene.cells.shape),
         np.frombuffer(jpegs, np.uint8),

@@ -9,7 +9,7 @@ from pydantic import Field
 from sightgraph import Labels, Many, Table, node
 from sightgraph_plugins.image import blur, resample
 
-from .indexing import GRID, Scene, SceneIndex
+from .indexing import GRID, TEXTURE_GRID, Scene, SceneIndex
 from .judges import shipped
 from .stacks import Stack, cell_shares
 
@@ -84,18 +84,24 @@ def match_cues(segments: NDArray[Any], scene: Scene, stack: Stack, index: SceneI
     # A good match is also like the other good matches.
     peers = np.argsort(direct.mean(axis=2), axis=1, kind="stable")[:, :_PEERS]
     usual = np.take_along_axis(theirs, peers[None, :, :, None], axis=2).mean(axis=2, keepdims=True)
+    evened = gists / gists.mean(axis=1, keepdims=True).clip(1e-6)  # Without the overall contrast.
     settings = np.array([np.abs(gists - gists[row].mean(axis=0)).mean(axis=1) for row in peers])
-    layouts = np.array([np.abs(_layout(gists) - _layout(gists[row]).mean(axis=0)).mean(axis=1) for row in peers])
+    layouts = np.array([np.abs(evened - evened[row].mean(axis=0)).mean(axis=1) for row in peers])
     indirect = _relative([*_gaps(theirs - usual), *_gaps(theirs[1:]), settings, layouts])
 
     heights = masks @ np.repeat((np.arange(GRID) + 0.5) / GRID, GRID)
-    own = np.column_stack([np.sqrt(sizes), heights, *ours[:, :, 0, -3:] / 255, direct.min(axis=1)[:, :2]])
-    return np.dstack([direct, indirect, np.repeat(own[:, None], len(gists), axis=1)]).astype(np.float32)
+    own = np.column_stack([np.sqrt(sizes), heights, direct.min(axis=1)[:, :2]])[:, None]
+    their_look, our_look = _look(masks, index.textures[stack.numbers], theirs), _look(masks, scene.textures[None], ours)
+    columns = direct, indirect, own, their_look, our_look, np.abs(their_look - our_look)
+    return np.concatenate([np.broadcast_to(c, (*direct.shape[:2], c.shape[2])) for c in columns], 2, dtype=np.float32)
 
 
-def _layout(gists: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Each gist over its own mean, which takes out overall contrast."""
-    return np.asarray(gists / gists.mean(axis=1, keepdims=True).clip(1e-6))
+def _look(masks: NDArray[np.float32], textures: NDArray[np.uint8], moments: NDArray[Any]) -> NDArray[np.float32]:
+    """Masks × photos × 39: texture and colour, which mean the same whatever the cell features are."""
+    coarse = masks.reshape(len(masks), TEXTURE_GRID, -1, TEXTURE_GRID, GRID // TEXTURE_GRID).sum(axis=(2, 4))
+    energies = np.swapaxes(coarse.reshape(len(masks), -1) @ textures.reshape(len(textures), TEXTURE_GRID**2, -1), 0, 1)
+    level = energies.mean(axis=2, keepdims=True)
+    return np.dstack([(energies - level) / (level + 10), level / 255, *moments[..., -3:] / 255])
 
 
 def _moments(masks: NDArray[np.float32], cells: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -43,10 +43,10 @@ def retrieve_stack(scene: Scene, index: SceneIndex, *, size: Annotated[int, Fiel
     size
         How many photos. A smaller collection is used whole.
     """
-    if (scene.kind, scene.gist.shape) != (index.kind, index.gists.shape[1:]):
+    if scene.kind != index.kind:
         raise ValueError(
-            f"the index holds `{index.kind.name}` features and gists of {index.gists.shape[1]} numbers, but the query "
-            f"has `{scene.kind.name}` and {len(scene.gist)}: use the same features and settings for both"
+            f"the index holds `{index.kind.name}` features with {index.kind.cell}-pixel cells, but the query has "
+            f"`{scene.kind.name}` with {scene.kind.cell}-pixel cells: use the same features for both"
         )
     others = np.flatnonzero(index.fingerprints != scene.fingerprint.encode())
     if len(others) < FEWEST_PHOTOS:
