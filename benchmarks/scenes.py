@@ -1,6 +1,7 @@
 """Time `scene-segment`: a whole run, and one query as the stack and the collection grow."""
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +28,12 @@ def repeated(index: SceneIndex, count: int) -> SceneIndex:
     )
 
 
+def save_repeated(source: Path, folder: Path) -> None:
+    with sightgraph.Engine() as engine:
+        index = repeated(sightgraph.read_file(source, SceneIndex), 25_000)
+        engine.load("scene-segment").run(index=index, only="index", output=folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with scenes/collection/images and scenes/queries/images")
@@ -47,10 +54,8 @@ def main() -> None:
         if not options.skip_whole:
             run("Index, and all queries", f"collection={collection}", f"query={queries}")
         run("One query", query, f"index={small}")
-        with sightgraph.Engine() as engine:
-            index = repeated(sightgraph.read_file(small, SceneIndex), 25_000)
-            engine.load("scene-segment").run(index=index, only="index", output=large.parent)
-            del index
+        with ProcessPoolExecutor(1) as pool:  # Apart, because later commands would inherit this one's peak memory.
+            pool.submit(save_repeated, small, large.parent).result()
         for size in (500, 2500, 5000):
             run(f"One query, 25,000 photos, stack of {size:,}", query, f"index={large}", f"stack_size={size}")
 
