@@ -60,11 +60,11 @@ nodes:
     index: $index
 
   # Back to the query's own pixels.
-  full_contours: {use: scenes.restore_map, values: $contours, original: $query}
-  full_heat: {use: scenes.restore_map, values: $group, original: $query}
-  full_parts: {use: scenes.restore_labels, labels: $parts, original: $query}
-  full_voted: {use: scenes.restore_labels, labels: $voted, original: $query}
-  full_stitched: {use: scenes.restore_image, image: $stitched, original: $query}
+  full_contours: {use: image.restore_map, values: $contours, original: $query}
+  full_heat: {use: image.restore_map, values: $group, original: $query}
+  full_parts: {use: image.restore_labels, labels: $parts, original: $query}
+  full_voted: {use: image.restore_labels, labels: $voted, original: $query}
+  full_stitched: {use: image.restore_image, image: $stitched, original: $query}
 outputs:
   boundaries: $full_contours
   segments: $full_parts

@@ -3,10 +3,11 @@
 from typing import Annotated, Any, TypeVar, cast
 
 import cv2
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, node
+from sightgraph import Image, Mask, node
 
 Pixels = TypeVar("Pixels", bound=NDArray[Any])
 
@@ -38,3 +39,8 @@ def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -
     else:
         method = cv2.INTER_AREA if height * width < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
     return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))
+
+
+def resample_mask(mask: Mask, shape: tuple[int, ...]) -> Mask:
+    """`mask` at the height and width that begin `shape`: true where it covers at least half of a pixel."""
+    return resample(mask * np.uint8(255), shape) > 127

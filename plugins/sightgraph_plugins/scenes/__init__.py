@@ -6,7 +6,7 @@ from .lines import side_contrast, weigh_edges
 from .matching import match_segments, transfer_labels
 from .merging import Hierarchy, draw_boundaries, merge_regions
 from .patchwork import Patchwork, measure_regions
-from .pictures import draw_comparison, restore_image, restore_labels, restore_map, stitch_composite
+from .pictures import draw_comparison, stitch_composite
 from .stacks import Stack, retrieve_stack, unit_ranks
 
 __all__ = [
@@ -28,9 +28,6 @@ __all__ = [
     "match_segments",
     "measure_regions",
     "merge_regions",
-    "restore_image",
-    "restore_labels",
-    "restore_map",
     "retrieve_stack",
     "side_contrast",
     "stitch_composite",

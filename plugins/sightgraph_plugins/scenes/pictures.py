@@ -1,4 +1,4 @@
-"""The composite, a sheet that shows every step, and results at the query's own size."""
+"""The composite, and a sheet that shows every step."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Labels, Map, Table, node
-from sightgraph_plugins.image import blur, resample
+from sightgraph_plugins.image import blur, contact_sheet, draw_labels, fitted, resample
 
 from .grouping import Groups
 from .indexing import SceneIndex
@@ -39,41 +39,16 @@ def draw_comparison(
     image: Image, boundaries: Map, segments: Labels, composite: Image, groups: Groups, stack: Stack, index: SceneIndex
 ) -> Image:
     """The query, its boundaries and segments, the composite beside the best whole-image match, and the heat maps."""
-    shape = tuple(max(1, round(side * _TILE / max(segments.shape))) for side in segments.shape)
-    outlined, parts = resample(image, shape).copy(), resample(segments, shape, nearest=True)
-    outlined[(np.diff(parts, axis=0, append=parts[-1:]) != 0) | (np.diff(parts, append=parts[:, -1:]) != 0)] = 255, 0, 0
+    query = fitted(image, _TILE)
     panels = {
-        "query": image,
+        "query": query,
         "boundaries": np.dstack([(255 * (1 - boundaries)).astype(np.uint8)] * 3),
-        "segments": outlined,
+        "segments": draw_labels(query, segments, opacity=0.25),
         "composite": composite,
         "best whole-image match": index.photo(index.keys[stack.numbers[0]]),
     }
     for number, heat in enumerate(groups.heat.T, 1):
         colored = cv2.applyColorMap((255 * heat).astype(np.uint8)[groups.labels], cv2.COLORMAP_INFERNO)
         panels[f"group {number}"] = np.asarray(colored[..., ::-1], np.uint8)
-    height, width = shape[0] + 24, _TILE + 6
-    sheet = np.full((-(-len(panels) // _PER_ROW) * height + 6, _PER_ROW * width + 6, 3), 32, np.uint8)
-    for number, (title, panel) in enumerate(panels.items()):
-        top, left = number // _PER_ROW * height + 24, number % _PER_ROW * width + 6
-        sheet[top : top + shape[0], left : left + shape[1]] = resample(panel, shape)
-        cv2.putText(sheet, title, (left, top - 7), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (230, 230, 230), 1, cv2.LINE_AA)
-    return sheet
-
-
-@node
-def restore_image(image: Image, original: Image) -> Image:
-    """The image at the size of `original`."""
-    return resample(image, original.shape)
-
-
-@node
-def restore_map(values: Map, original: Image) -> Map:
-    """The map at the size of `original`."""
-    return resample(values, original.shape).clip(values.min(), values.max())
-
-
-@node
-def restore_labels(labels: Labels, original: Image) -> Labels:
-    """The labels at the size of `original`."""
-    return resample(labels, original.shape, nearest=True)
+    tiles = [resample(panel, query.shape) for panel in panels.values()]
+    return contact_sheet(tiles, query.shape[0], _TILE, _PER_ROW, list(panels))

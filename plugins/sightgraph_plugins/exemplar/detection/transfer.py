@@ -10,9 +10,8 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Table, node
 from sightgraph_plugins.boxes import join_boxes, scaled_corners
-from sightgraph_plugins.image import blur, resample, resize
+from sightgraph_plugins.image import TILE, blur, contact_sheet, draw_mask, fitted, resample, resample_mask, resize
 
-from ..search.pictures import contact_sheet, fitted
 from .detecting import Detector, Matches
 from .examples import CORNERS
 from .gallery import Example
@@ -21,7 +20,6 @@ from .grids import placed
 _SIDE = re.compile(r"(?<![A-Za-z])(?:left|right|LEFT|RIGHT)(?![A-Za-z])|(?:Left|Right)(?![a-z])")
 _OTHER_SIDE = {"left": "right", "right": "left", "Left": "Right", "Right": "Left", "LEFT": "RIGHT", "RIGHT": "LEFT"}
 _REFINED = 200  # The most pixels along a side at which a mask is refined.
-_TINT = np.array([255, 64, 129])
 
 
 @node
@@ -103,21 +101,19 @@ def draw_pairs(matches: Matches, model: Detector, image: Image, masks: Labels) -
     Where the exemplar has a mask, that and the detection's part of `masks` are tinted. With no detections the picture
     is the image alone.
     """
-    tiles = []
+    tiles, captions = [], []
     for row, (x0, y0, x1, y1) in enumerate(matches.boxes.corners.astype(int).tolist()):
         example, flipped = model.examples[matches.exemplars[row]], matches.flipped[row]
         source = np.asarray(cv2.imdecode(np.frombuffer(example.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
-        captions = example.key + (" (mirrored)" if flipped else ""), f"{example.label} {matches.boxes.scores[row]:.2f}"
+        captions.append(example.key + (" (mirrored)" if flipped else ""))
+        captions.append(f"{example.label} {matches.boxes.scores[row]:.2f}")
         crops = source[:, ::-1] if flipped else source, image[y0:y1, x0:x1]
         shapes = example_mask(example, source.shape, flipped), masks[y0:y1, x0:x1] == row + 1
-        for crop, mask, caption in zip(crops, shapes, captions, strict=True):
-            tile = fitted(np.ascontiguousarray(crop)).copy()
-            if example.mask:
-                inside = _stretched(mask, tile.shape)
-                tile[inside] = (2 * tile[inside].astype(int) + _TINT) // 3
-            tiles.append(_captioned(tile, caption))
+        for crop, mask in zip(crops, shapes, strict=True):
+            tile = fitted(np.ascontiguousarray(crop))
+            tiles.append(draw_mask(tile, mask) if example.mask else tile)
     tiles = tiles or [fitted(image)]
-    return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), max(tile.shape[1] for tile in tiles), 2)
+    return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), TILE, 2, captions)
 
 
 def detection_mask(matches: Matches, row: int, model: Detector, image: Image, refine: bool) -> NDArray[np.bool_]:
@@ -144,7 +140,8 @@ def example_mask(example: Example, shape: tuple[int, ...], flipped: bool) -> NDA
     """The example's mask over a box of this height and width. Without one it is the whole box."""
     if not example.mask:
         return np.ones(shape[:2], bool)
-    mask = _stretched(np.asarray(cv2.imdecode(np.frombuffer(example.mask, np.uint8), cv2.IMREAD_GRAYSCALE)) > 0, shape)
+    stored = np.asarray(cv2.imdecode(np.frombuffer(example.mask, np.uint8), cv2.IMREAD_GRAYSCALE))
+    mask = resample_mask(stored > 0, shape)
     return mask[:, ::-1] if flipped else mask
 
 
@@ -164,15 +161,3 @@ def _by_colour(pixels: Image, guess: NDArray[np.float32], size: float) -> NDArra
         support = prior * (inside / outside * outside.sum() / inside.sum())[colours]
         chances = blur((support / (support + 1 - prior)).astype(np.float32), 0.02 * size)
     return chances
-
-
-def _stretched(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    return resample(mask * np.uint8(255), shape) > 127
-
-
-def _captioned(tile: Image, caption: str) -> Image:
-    side = max(tile.shape[:2])
-    captioned = contact_sheet([tile], tile.shape[0], side, 1)
-    captioned = np.concatenate([captioned, np.broadcast_to(captioned[:1], (14, *captioned.shape[1:]))])
-    cv2.putText(captioned, caption, (6, len(captioned) - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255,) * 3, 1, cv2.LINE_AA)
-    return captioned

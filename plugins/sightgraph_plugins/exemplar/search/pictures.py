@@ -9,13 +9,13 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, Map, Table, node
 from sightgraph_plugins.boxes import draw, scaled_corners
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import TILE, contact_sheet, fitted, resample
 
 from .framing import Exemplar, Frame
 from .indexing import Index
 from .templates import Template
 
-_TILE, _GAP, _PER_ROW, _GLYPH, _BACKDROP = 200, 6, 5, 21, 32
+_PER_ROW, _GLYPH = 5, 21
 
 
 @node
@@ -62,7 +62,7 @@ def draw_matches(query: Image, matches: Table, index: Index, *, count: Annotated
         tile = fitted(index.photo(number))
         window = scaled_corners(corners[rank : rank + 1], tuple(index.sizes[number]), tile.shape)
         tiles.append(draw(tile, Boxes(window, labels=str(rank + 1))))
-    return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), _TILE, _PER_ROW)
+    return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), TILE, _PER_ROW)
 
 
 def _glyphs(cells: NDArray[np.float32], template: Template) -> Image:
@@ -76,19 +76,3 @@ def _glyphs(cells: NDArray[np.float32], template: Template) -> Image:
     light = np.tensordot(cells.clip(0), bars, 1).swapaxes(1, 2).reshape(len(cells) * _GLYPH, -1)
     grey = (255 * light / max(np.quantile(light, 0.997), 1e-12)).clip(0, 255).astype(np.uint8)
     return np.dstack([grey] * 3)
-
-
-def fitted(image: Image) -> Image:
-    """The image at the size of a tile."""
-    return resample(image, tuple(max(1, round(side * _TILE / max(image.shape[:2]))) for side in image.shape[:2]))
-
-
-def contact_sheet(tiles: list[Image], height: int, width: int, per_row: int) -> Image:
-    """The tiles in rows, each in the middle of a space of `height` and `width`."""
-    rows, columns = -(-len(tiles) // per_row), min(per_row, len(tiles))
-    sheet = np.full((rows * (height + _GAP) + _GAP, columns * (width + _GAP) + _GAP, 3), _BACKDROP, np.uint8)
-    for number, tile in enumerate(tiles):
-        top = _GAP + number // per_row * (height + _GAP) + (height - tile.shape[0]) // 2
-        left = _GAP + number % per_row * (width + _GAP) + (width - tile.shape[1]) // 2
-        sheet[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
-    return sheet
