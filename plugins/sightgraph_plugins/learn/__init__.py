@@ -1,6 +1,22 @@
 """Learning from examples."""
 
+from .corpus import Corpus
 from .kmeans import fit_kmeans, nearest_centers
 from .svm import LinearSvm, fit_byte_svm, fit_svm, svm_objective
+from .topics import Topics, held_out_perplexity, lda, plsa, plsa_rounds, topic_mixtures
 
-__all__ = ["LinearSvm", "fit_byte_svm", "fit_kmeans", "fit_svm", "nearest_centers", "svm_objective"]
+__all__ = [
+    "Corpus",
+    "LinearSvm",
+    "Topics",
+    "fit_byte_svm",
+    "fit_kmeans",
+    "fit_svm",
+    "held_out_perplexity",
+    "lda",
+    "nearest_centers",
+    "plsa",
+    "plsa_rounds",
+    "svm_objective",
+    "topic_mixtures",
+]
