@@ -1,20 +1,32 @@
 """Cutting an image into regions, finding which regions touch, and finding edges."""
 
+from .contours import ContourEnergy, contour_affinities, contour_energy
 from .edges import Edges, edge_map, local_edges
 from .graph_based import felzenszwalb
 from .pixel_edges import PixelGraph, pixel_graph
 from .regions import RegionGraph, label_count, region_graph
+from .spectral_cuts import cut_value, normalized_cuts
+from .spectrum import CutSpectrum, cut_spectrum
+from .stencil import Stencil
 from .union_find import find_root
 
 __all__ = [
+    "ContourEnergy",
+    "CutSpectrum",
     "Edges",
     "PixelGraph",
     "RegionGraph",
+    "Stencil",
+    "contour_affinities",
+    "contour_energy",
+    "cut_spectrum",
+    "cut_value",
     "edge_map",
     "felzenszwalb",
     "find_root",
     "label_count",
     "local_edges",
+    "normalized_cuts",
     "pixel_graph",
     "region_graph",
 ]
