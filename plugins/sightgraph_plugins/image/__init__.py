@@ -3,6 +3,7 @@
 from .color import Space, convert, to_uint8
 from .filters import blur, derivatives, gradient_magnitude
 from .geometry import resample, resample_mask, resize
+from .montages import ranked_photos, rows_by_photo, segment_montages
 from .overlays import borders, draw_labels, draw_mask, tinted
 from .restoring import restore_image, restore_labels, restore_map, restore_mask
 from .sheets import TILE, contact_sheet, fitted, text_size, write_text
@@ -22,6 +23,7 @@ __all__ = [
     "fitted",
     "gradient_magnitude",
     "palette",
+    "ranked_photos",
     "resample",
     "resample_mask",
     "resize",
@@ -29,6 +31,8 @@ __all__ = [
     "restore_labels",
     "restore_map",
     "restore_mask",
+    "rows_by_photo",
+    "segment_montages",
     "text_size",
     "tinted",
     "to_uint8",
