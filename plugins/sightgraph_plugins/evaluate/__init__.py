@@ -7,20 +7,27 @@ from .curves import plot_precision_recall
 from .detection import DetectionScores, detections
 from .drawings import Drawings, sightgraph_formats
 from .regions import CoveringScores, covering
+from .topics import DiscoveryScores, TrueClasses, discovery, topic_overlap, topic_retrieval, true_classes
 
 __all__ = [
     "BoundaryScores",
     "Coverage",
     "CoveringScores",
     "DetectionScores",
+    "DiscoveryScores",
     "Drawings",
+    "TrueClasses",
     "best_overlaps",
     "boundaries",
     "bsds_boundaries",
     "coco_results",
     "covering",
     "detections",
+    "discovery",
     "plot_precision_recall",
     "proposals",
     "sightgraph_formats",
+    "topic_overlap",
+    "topic_retrieval",
+    "true_classes",
 ]
