@@ -1,11 +1,12 @@
 """Cutting an image into regions, finding which regions touch, and finding edges."""
 
 from .contours import ContourEnergy, contour_affinities, contour_energy
+from .cut_descent import cut_value
 from .edges import Edges, edge_map, local_edges
 from .graph_based import felzenszwalb
 from .pixel_edges import PixelGraph, pixel_graph
 from .regions import RegionGraph, label_count, region_graph
-from .spectral_cuts import cut_value, normalized_cuts
+from .spectral_cuts import normalized_cuts
 from .spectrum import CutSpectrum, cut_spectrum
 from .stencil import Stencil
 from .union_find import find_root

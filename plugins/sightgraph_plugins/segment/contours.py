@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Image, kernel, node
+from sightgraph_plugins.image import convert
 
-from ..image import convert
 from .stencil import Stencil
 
 _ORIENTATIONS = np.radians([22.5, 67.5, 112.5, 157.5])

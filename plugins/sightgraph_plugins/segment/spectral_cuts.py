@@ -6,77 +6,77 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Labels, kernel, node
+from sightgraph import Labels, node
 
+from .contours import contour_affinities
+from .cut_descent import descend_on_patches, descend_on_pixels
 from .spectrum import CutSpectrum
-from .stencil import Stencil
 
-_SAMPLE = 1000
 _STARTS = 4
-_ROUNDS = 20
 
 
 @node
-def normalized_cuts(spectrum: CutSpectrum, *, segments: Annotated[int, Field(ge=1)]) -> Labels:
-    """Segments of similar size that strong contours separate, numbered from 0 in reading order.
+def normalized_cuts(
+    spectrum: CutSpectrum,
+    *,
+    segments: Annotated[int, Field(ge=1)],
+    iterations: Annotated[int, Field(ge=1, le=1000)] = 8,
+) -> Labels:
+    """Segments that are alike within and have little affinity between them, numbered from 0 in reading order.
 
     Parameters
     ----------
     segments
-        How many; at most the `count` of `segment.cut_spectrum`. Fewer come out if one ends up empty or the image
-        has fewer pixels. A segment may be in several pieces.
+        How many; at most the `count` of `segment.cut_spectrum`. Fewer come out if the rotation leaves one empty or
+        the image has fewer pixels. A segment may be in several pieces.
+    iterations
+        The most rounds of each stage: rotating the eigenvectors, moving patches between segments, and moving pixels.
+        A stage that has not settled by then hands on the partition that it has.
 
     Notes
     -----
-    The paper starts from one random pixel. Here the rotation is fitted to an even sample of the pixels from several
-    fixed starts, and the one with the lowest estimated cut is kept, so the seed has no effect.
+    The paper starts the rotation from one random pixel and stops after it. Here it starts from four fixed patches,
+    so the seed has no effect, and the moves then lower the cut itself and take borders off the patches' grid.
 
     References
     ----------
     Yu and Shi, "Multiclass Spectral Clustering", ICCV 2003.
     """
-    count, height, width = spectrum.vectors.shape
-    if count < min(segments, height * width):
+    if len(spectrum.vectors) < min(segments, spectrum.patches.size):
         raise ValueError(
-            f"{segments} segments need as many eigenvectors, but the spectrum has {count}: "
+            f"{segments} segments need as many eigenvectors, but the spectrum has {len(spectrum.vectors)}: "
             "raise `count` on segment.cut_spectrum"
         )
-    vectors = spectrum.vectors[:segments].reshape(-1, height * width)
-    step = max(1, round((height * width / _SAMPLE) ** 0.5))
-    sample = np.arange(height * width).reshape(height, width)
-    sample = sample[:: min(step, height), :: min(step, width)].ravel()
-    points = np.ascontiguousarray(vectors[:, sample].T)
-    rotations = _fit_rotations(points)
-    rotation = rotations[0]
-    return _in_reading_order((vectors.T @ rotation.T).argmax(axis=1)).reshape(height, width)
+    starts = _rotate(spectrum.vectors[:segments].T, np.bincount(spectrum.patches.ravel()), iterations)
+    labels = descend_on_patches(spectrum.affinities, starts, iterations)[spectrum.patches]
+    pixels = contour_affinities(spectrum.energy, radius=spectrum.radius, sigma=spectrum.sigma)
+    return _in_reading_order(descend_on_pixels(pixels, labels, iterations))
 
 
-def _fit_rotations(points):
+def _rotate(points: NDArray[np.float32], sizes: NDArray[np.intp], rounds: int) -> NDArray[np.intp]:
+    """For each start, the axis nearest to every point once the axes have been turned to fit the points."""
+    count, dimensions = points.shape
     rows = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-20)
-    chosen = [len(rows) // 2]
-    overlap = np.zeros(len(rows))
-    for _ in range(1, rows.shape[1]):
-        overlap += np.abs(rows @ rows[chosen[-1]])
-        chosen.append(overlap.argmin())
-    rotation = rows[chosen]
-    eye = np.eye(rows.shape[1], dtype=np.float32)
-    for _ in range(_ROUNDS):
-        u, _, vt = np.linalg.svd(eye[(rows @ rotation.T).argmax(axis=1)].T @ rows)
-        rotation = u @ vt
-    return [rotation]
+    axes = [rows[(2 * np.arange(_STARTS) + 1) * count // (2 * _STARTS)]]
+    overlaps = np.zeros((_STARTS, count))
+    # A row is zero where its part of a disconnected image has no eigenvector among these, and is no direction.
+    overlaps[:, ~rows.any(axis=1)] = np.inf
+    for _ in range(1, dimensions):
+        overlaps += np.abs(axes[-1] @ rows.T)
+        axes.append(rows[overlaps.argmin(axis=1)])
+    labels: NDArray[np.intp] = (rows @ np.stack(axes, axis=2)).argmax(axis=2)
+    weighted = rows * sizes[:, None]
+    for _ in range(rounds):
+        left, _, right = np.linalg.svd((labels[:, None] == np.arange(dimensions)[:, None]) @ weighted)
+        previous, labels = labels, (rows @ (left @ right).mT).argmax(axis=2)
+        if np.array_equal(previous, labels):
+            break
+    return labels
 
 
-def _in_reading_order(labels: NDArray[np.intp]) -> Labels:
-    changes = labels[np.flatnonzero(np.diff(labels, prepend=-1))]
-    names, firsts = np.unique(changes, return_index=True)
+def _in_reading_order(labels: Labels) -> Labels:
+    runs = labels.ravel()[np.flatnonzero(np.diff(labels.ravel(), prepend=-1))]
+    names, firsts = np.unique(runs, return_index=True)
     numbers = np.zeros(names[-1] + 1, np.int32)
     numbers[names[np.argsort(firsts)]] = np.arange(len(names))
     return numbers[labels]
-
-
-def cut_value(affinities: Stencil, labels: Labels) -> float:
-    """The sum over segments of the share of their affinity that leaves them. Each pixel has 1 to itself."""
-    between = affinities.between_groups(labels)
-    totals = between.sum(axis=1)
-    volumes = totals + np.bincount(labels.ravel())
-    return float(((totals - between.diagonal()) / np.maximum(volumes, 1)).sum())

@@ -1,10 +1,9 @@
 """The leading eigenvectors of the normalized-cut problem W·v = λ·D·v.
 
-They are nearly constant on small patches that no contour crosses, so the problem is first solved exactly over a
-few hundred such patches. Chebyshev polynomials of D⁻¹W then damp what is left of the other eigenvectors.
+They are nearly constant on small patches that no contour crosses. So the problem is projected onto a few hundred
+such patches, by summing W over each pair of them, and solved there by a direct method.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,50 +11,52 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import node
+from sightgraph import Labels, node
 
 from .aggregates import aggregates
 from .contours import ContourEnergy, contour_affinities
-from .stencil import Stencil
 
 _MOST_PIXELS = 1 << 20
-_PATCHES = 200
-# Vectors beyond those asked for, since the patches may put close eigenvalues in the wrong order.
-_SPARE = 3
-_DEGREE = 6
-# The most that a polynomial may favour one vector over another before float32 would lose the weaker.
-_MOST_GAIN = 50
-# Added to each degree, and half of it to each pixel's affinity to itself, so that specks are not cut out first.
-_REGULARIZER = 1.0
+# `aggregates` gives more than an eighth of the patches that it may.
+_PATCHES_PER_VECTOR = 8
 
 
 @dataclass(frozen=True, eq=False)
 class CutSpectrum:
-    """The N leading eigenvectors of an image's normalized-cut problem.
+    """The N leading eigenvectors of an image's normalized-cut problem, over P patches.
 
     Attributes
     ----------
     values : N float64
         Eigenvalues, falling from nearly 1.
-    vectors : N×H×W float32
-        Eigenvectors, orthonormal when each pixel is weighted by its degree.
-    degrees : H×W float32
-        Each pixel's summed affinity, regularised.
+    vectors : N×P float32
+        Eigenvectors. `vectors[:, patches]` gives them as images.
+    patches : H×W int32
+        The patch of each pixel.
+    affinities : P×P float32
+        The summed affinity of the pixels of two patches, each pixel's 1 to itself included.
+    energy, radius, sigma
+        What the pixels' affinities are made from, which is far smaller than they are.
     """
 
     values: NDArray[np.float64]
     vectors: NDArray[np.float32]
-    degrees: NDArray[np.float32]
+    patches: Labels
+    affinities: NDArray[np.float32]
+    energy: ContourEnergy
+    radius: int
+    sigma: float
 
 
 @node
 def cut_spectrum(
     energy: ContourEnergy,
     *,
-    count: Annotated[int, Field(ge=1, le=100)] = 9,
+    count: Annotated[int, Field(ge=1, le=500)] = 9,
     radius: Annotated[int, Field(ge=1, le=30)] = 10,
     sigma: Annotated[float, Field(gt=0, le=100)] = 0.1,
-    iterations: Annotated[int, Field(ge=0)] = 1,
+    regularization: Annotated[float, Field(ge=0, le=1000)] = 0.1,
+    patches: Annotated[int, Field(ge=1, le=4000)] = 200,
 ) -> CutSpectrum:
     """The eigenvectors from which `segment.normalized_cuts` makes any number of segments up to `count`.
 
@@ -69,19 +70,21 @@ def cut_spectrum(
         The farthest that two linked pixels lie apart along either axis.
     sigma
         The strength of contour that lowers an affinity to 0.61, as a share of the image's strongest.
-    iterations
-        Rounds of refinement. Any number gives a valid spectrum, and more give a more exact one.
+    regularization
+        Added to each pixel's degree, and half of it to its affinity to itself. Larger values make specks less
+        likely to become segments. Cour, Yu and Shi's code uses 1.
+    patches
+        The most patches to solve over, raised if need be to eight for each eigenvector. With as many as there are
+        pixels the eigenvectors are exact. The time grows with the cube of this.
 
     Notes
     -----
     The original links a random 30% of the pairs within `radius`. Here every pixel has the same evenly spread 30%
-    of the offsets, and its four neighbours. The original's Lanczos solver runs to a tolerance; this one does a
-    fixed amount of work, so it cannot fail to converge.
+    of the offsets, and its four neighbours. The original solves over all pixels by Lanczos iteration.
 
     References
     ----------
     Shi and Malik, "Normalized Cuts and Image Segmentation", PAMI 2000.
-    Zhou and Saad, "A Chebyshev-Davidson Algorithm for Large Symmetric Eigenproblems", SIMAX 2007.
     """
     height, width = energy.phase.shape[1:]
     if height * width > _MOST_PIXELS:
@@ -89,49 +92,13 @@ def cut_spectrum(
             f"normalized cuts take at most {_MOST_PIXELS:,} pixels, but the image is {width}×{height}: "
             "shrink it with image.resize"
         )
-    return leading_eigenvectors(contour_affinities(energy, radius=radius, sigma=sigma), count, iterations)
-
-
-def leading_eigenvectors(affinities: Stencil, count: int, iterations: int) -> CutSpectrum:
-    """The spectrum of any affinities, to which each pixel's affinity of 1 to itself is added."""
-    loop = 1 + _REGULARIZER / 2
-    degrees = affinities.multiply(np.ones((1, affinities.length), np.float32))[0] + (1 + _REGULARIZER)
-    values, vectors = _solve_on_patches(affinities, loop, degrees, count + _SPARE)
-
-    def walk(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-        return (affinities.multiply(vectors) + loop * vectors) / degrees
-
-    # With a patch for each pixel the solution is exact already.
-    for _ in range(iterations if affinities.height * affinities.width > _PATCHES else 0):
-        # Eigenvalues from −1 to the block's lowest are mapped to −1..1, where Chebyshev polynomials are small.
-        centre, reach = (float(values[-1]) - 1) / 2, (float(values[-1]) + 1) / 2
-        growth = math.acosh(max((1 - centre) / reach, 1 + 1e-6))
-        previous, vectors = vectors, (walk(vectors) - centre * vectors) / reach
-        for _ in range(1, min(_DEGREE, int(math.acosh(_MOST_GAIN) / growth))):
-            previous, vectors = vectors, (walk(vectors) - centre * vectors) * (2 / reach) - previous
-        values, vectors = _best_within_span(vectors, walk(vectors), degrees)
-    return CutSpectrum(values[:count], affinities.pixels(vectors[:count]).copy(), affinities.pixels(degrees).copy())
-
-
-def _solve_on_patches(
-    affinities: Stencil, loop: float, degrees: NDArray[np.float32], count: int
-) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-    patches = aggregates(affinities, max(_PATCHES, 10 * count))
-    coarse = affinities.between_groups(patches) + np.diag(loop * np.bincount(patches.ravel()))
-    scales = np.bincount(patches.ravel(), affinities.pixels(degrees).ravel()) ** -0.5
-    values, columns = np.linalg.eigh(coarse * np.outer(scales, scales))
-    leading = (columns.T[::-1][:count] * scales).astype(np.float32)
-    vectors = np.zeros((len(leading), affinities.length), np.float32)
-    affinities.pixels(vectors)[:] = leading.take(patches, axis=1)
-    return values[::-1][:count].copy(), vectors
-
-
-def _best_within_span(
-    vectors: NDArray[np.float32], walked: NDArray[np.float32], degrees: NDArray[np.float32]
-) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-    """The Rayleigh-Ritz step: the mixtures of `vectors` that come nearest to eigenvectors."""
-    weighted = (vectors * degrees).astype(np.float64)
-    lengths, axes = np.linalg.eigh(weighted @ vectors.T)
-    whitening = axes / np.sqrt(np.maximum(lengths, 1e-10 * lengths[-1]))
-    values, mixtures = np.linalg.eigh(whitening.T @ (weighted @ walked.T) @ whitening)
-    return values[::-1].copy(), (whitening @ mixtures).T[::-1].astype(np.float32) @ vectors
+    pixels = contour_affinities(energy, radius=radius, sigma=sigma)
+    groups = aggregates(pixels, max(patches, _PATCHES_PER_VECTOR * count))
+    affinities = pixels.between_groups(groups)
+    added = regularization * np.bincount(groups.ravel())
+    scales = (affinities.sum(axis=1) + added) ** -0.5
+    values, columns = np.linalg.eigh((affinities + np.diag(added / 2)) * np.outer(scales, scales))
+    vectors = (columns.T[::-1][:count] * scales).astype(np.float32, order="C")
+    return CutSpectrum(
+        values[::-1][:count].copy(), vectors, groups, affinities.astype(np.float32), energy, radius, sigma
+    )

@@ -20,7 +20,7 @@ _CHUNK = 1024
 
 @dataclass(frozen=True, eq=False)
 class Stencil:
-    """Affinities between the pixels of an image, with none from a pixel to itself.
+    """Affinities between the pixels of an image, where each pixel has 1 to itself.
 
     Vectors over the pixels are flat and padded: `margin` unused places at both ends, and one after each row.
 
@@ -60,7 +60,7 @@ class Stencil:
 
     def multiply(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
         """The matrix times each row of `vectors`."""
-        products = np.zeros_like(vectors)
+        products = vectors.copy()
         _multiply(self.weights, self.shifts, self.margin, vectors, products)
         return products
 
@@ -70,11 +70,11 @@ class Stencil:
         self.pixels(padded)[:] = groups
         sums = np.zeros((int(groups.max()) + 1,) * 2)
         _sum_by_group(self.weights, self.shifts, self.margin, padded, sums)
-        return sums + sums.T
+        return sums + sums.T + np.diag(np.bincount(groups.ravel()))
 
     def to_sparse(self) -> "csr_array":
         """The same matrix for scipy, over the pixels in reading order."""
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_array, eye_array
 
         count = self.height * self.width
         numbers = np.zeros(self.length, np.int32)
@@ -82,7 +82,7 @@ class Stencil:
         shift, place = np.nonzero(self.weights)
         pairs = numbers[place], numbers[place + self.shifts[shift]]
         half = csr_array((self.weights[shift, place], pairs), shape=(count, count))
-        return half + half.T
+        return half + half.T + eye_array(count, dtype=np.float32)
 
 
 @kernel(fastmath={"contract"})
