@@ -24,7 +24,7 @@ from sightgraph_plugins import features, learn, segment
 TOMOTOPY = Path(__file__).with_name("topic_models_tomotopy.py")
 TOPICS, ALPHA, BETA = 25, 0.5, 0.5
 VOCABULARY, STEP = 1000, 4
-SCALES = [200, 300, 450, 700, 1000, 1500]
+SCALES = [100, 150, 220, 330, 500, 750]
 
 
 def read_photos(folder: Path | None) -> list[np.ndarray]:
@@ -52,7 +52,7 @@ def build_corpora(photos: list[np.ndarray]) -> tuple[learn.Corpus, learn.Corpus]
         words = learn.nearest_centers(rows, centers)
         graph = segment.pixel_graph(photo)
         for scale in SCALES:
-            labels = segment.felzenszwalb(graph, scale=scale, min_size=1200)[::STEP, ::STEP].ravel()
+            labels = segment.felzenszwalb(graph, scale=scale, min_size=900)[::STEP, ::STEP].ravel()
             counts = np.bincount(labels * VOCABULARY + words, minlength=(labels.max() + 1) * VOCABULARY)
             parts[index % 10 == 9].append(learn.Corpus.from_dense(counts.reshape(-1, VOCABULARY)))
     return learn.Corpus.concatenate(parts[0]), learn.Corpus.concatenate(parts[1])

@@ -10,16 +10,15 @@ from sightgraph import Work, kernel
 from .corpus import Corpus
 
 _LANES = 8  # Topics are padded to a multiple of this, so that loops over them are all vector instructions.
-_DOCUMENTS_PER_TASK = 512
+_DOCUMENTS_PER_TASK = 300
 _MOST_TASKS = 32  # Each task has a words × topics table of its own.
 _LEAST_PRIOR = 1e-9  # Keeps products clear of zero and of denormal numbers, which are slow.
 
 
 class Assignment:
-    """A corpus, and how many of each document's words belong to each topic so far."""
+    """A checked corpus, and how many of each document's words belong to each topic so far."""
 
     def __init__(self, corpus: Corpus, topics: int, alpha: float, work: Work) -> None:
-        corpus.check()
         self._rows = _fixed(corpus.starts, np.int64), _fixed(corpus.words, np.int32), _fixed(corpus.counts, np.int32)
         self._topics, self._alpha, self._work = topics, np.float32(max(alpha, _LEAST_PRIOR)), work
         self._weights = np.ones((len(corpus), -(-topics // _LANES) * _LANES), np.float32)

@@ -13,16 +13,15 @@ from sightgraph import Work, node
 
 from .corpus import Corpus
 from .expectation import Assignment, word_chances
+from .topic_search import TopicSearch
 
 __all__ = ["Topics", "held_out_perplexity", "lda", "plsa", "plsa_rounds", "topic_mixtures"]
 
 Count: TypeAlias = Annotated[int, Field(ge=1)]
 Prior: TypeAlias = Annotated[float, Field(gt=0, le=1e6)]
 
-_BATCHES = 16
-_DOCUMENTS_PER_TOPIC = 8  # In a batch, at least. With fewer, topics starve by chance.
-_STEP = 0.5
-_ROUNDS_PER_VISIT = 2
+_SETTLING_PASSES = 4
+_ROUNDS_PER_DOCUMENT = 2  # For each update of the topics from the whole corpus.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ def lda(
     topics: Count,
     alpha: Prior = 0.5,
     beta: Prior = 0.5,
-    passes: Count = 20,
+    passes: Count = 12,
 ) -> Topics:
     """Latent Dirichlet allocation: topics such that each document is a mixture of a few.
 
@@ -66,14 +65,15 @@ def lda(
     beta
         The Dirichlet prior on a topic's words. Larger values give smoother topics.
     passes
-        How often each document is visited. A corpus too small for 16 batches is visited more often, so that the
-        topics are updated as many times.
+        Passes over the corpus after the start, in 16 batches each. A corpus too small for so many batches is passed
+        over more often, so that the topics are updated as many times.
 
     Notes
     -----
     Inference is stochastic collapsed variational Bayes (SCVB0), not Gibbs sampling. It costs one step for each
-    distinct word of a document, however often that occurs. A document's words are updated together, and a last
-    pass over the whole corpus removes the noise of the batches.
+    distinct word of a document, however often that occurs. A document's words are updated together, and the last
+    few updates use the whole corpus, to remove the noise of the batches. To avoid poor local optima, the fit starts
+    with half as many topics again, and merges those that occur together.
 
     References
     ----------
@@ -81,14 +81,10 @@ def lda(
     Foulds, Boyles, DuBois, Smyth and Welling, "Stochastic Collapsed Variational Bayesian Inference for Latent
     Dirichlet Allocation", KDD 2013.
     """
-    assignment, lengths = Assignment(corpus, topics, alpha, work), corpus.lengths()
-    documents = _usable(corpus, topics)
-    expected = assignment.update(documents, _first_chances(corpus, documents, topics, random), _ROUNDS_PER_VISIT)
-    total = lengths.sum()
-    for batch in islice(_batches(documents, topics, random), passes * _BATCHES):
-        seen = assignment.update(batch, word_chances(expected, beta), _ROUNDS_PER_VISIT)
-        expected = (1 - _STEP) * expected + float(_STEP * total / lengths[batch].sum()) * seen
-    expected = assignment.update(documents, word_chances(expected, beta), _ROUNDS_PER_VISIT)
+    search = TopicSearch(corpus, topics, alpha, beta, random, work)
+    expected, assignment = search.improve(search.start(), passes)
+    for _ in range(_SETTLING_PASSES):
+        expected = assignment.update(search.documents, word_chances(expected, beta), _ROUNDS_PER_DOCUMENT)
     return Topics(word_chances(expected, beta).T.copy(), alpha)
 
 
@@ -100,7 +96,7 @@ def plsa(
     *,
     topics: Count,
     smoothing: Prior = 0.1,
-    rounds: Count = 100,
+    rounds: Count = 50,
 ) -> Topics:
     """Probabilistic latent semantic analysis: the topics under which the corpus is most likely, by EM.
 
@@ -115,7 +111,8 @@ def plsa(
 
     Notes
     -----
-    Each round updates the documents' mixtures twice and the topics once.
+    EM starts as `lda` does, from merged topics, but with no priors. Each round updates the documents' mixtures
+    twice and the topics once.
 
     References
     ----------
@@ -129,11 +126,10 @@ def plsa_rounds(
     corpus: Corpus, topics: int, random: np.random.Generator, work: Work
 ) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
     """After each round of EM, without end: topics × words expected counts, and documents × topics mixtures."""
-    assignment = Assignment(corpus, topics, 0, work)
-    documents = _usable(corpus, topics)
-    chances = _first_chances(corpus, documents, topics, random)
+    search = TopicSearch(corpus, topics, 0, 0, random, work)
+    chances, assignment = word_chances(search.start(), 0), Assignment(corpus, topics, 0, work)
     while True:
-        expected = assignment.update(documents, chances, _ROUNDS_PER_VISIT)
+        expected = assignment.update(search.documents, chances, _ROUNDS_PER_DOCUMENT)
         chances = word_chances(expected, 0)
         yield expected.T, assignment.mixtures()
 
@@ -151,6 +147,9 @@ def topic_mixtures(
     rounds
         Rounds of EM for each document.
     """
+    corpus.check()
+    if not (topics.words.ndim == 2 and topics.words.size and np.all((topics.words > 0) & (topics.words <= 1))):
+        raise ValueError("topics must be a table of topics × words, with every chance above 0 and at most 1")
     if topics.words.shape[1] != corpus.vocabulary:
         raise ValueError(
             f"the topics are over {topics.words.shape[1]} words, but the documents are over {corpus.vocabulary}: "
@@ -180,29 +179,3 @@ def held_out_perplexity(corpus: Corpus, topics: Topics, random: np.random.Genera
         for mixture, (start, stop) in zip(mixtures, pairwise(corpus.starts), strict=True)
     )
     return float(np.exp(-likelihood / hidden.sum()))
-
-
-def _usable(corpus: Corpus, topics: int) -> NDArray[np.intp]:
-    """The documents that have words."""
-    documents = np.flatnonzero(corpus.lengths())
-    if topics > len(documents):
-        raise ValueError(
-            f"there are more topics ({topics}) than segments with words in them ({len(documents)}): "
-            "ask for fewer topics, or give more images"
-        )
-    return documents
-
-
-def _batches(documents: NDArray[np.intp], topics: int, random: np.random.Generator) -> Iterator[NDArray[np.intp]]:
-    """Pass after pass over `documents`, each in a new order."""
-    count = min(max(len(documents) // (_DOCUMENTS_PER_TOPIC * topics), 1), _BATCHES)
-    while True:
-        for batch in np.array_split(random.permutation(documents), count):
-            yield np.sort(batch)
-
-
-def _first_chances(
-    corpus: Corpus, documents: NDArray[np.intp], topics: int, random: np.random.Generator
-) -> NDArray[np.float32]:
-    """Random topics, as words × topics."""
-    return word_chances(random.gamma(10, size=(corpus.vocabulary, topics)).astype(np.float32), 0)
