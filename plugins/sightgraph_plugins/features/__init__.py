@@ -1,6 +1,6 @@
 """Descriptions of an image's pixels and regions."""
 
-from .colors import color_pyramid
+from .colors import color_pyramid, color_words
 from .gist import Gist, scene_gist
 from .histograms import Histograms, TextureBins, color_histograms, texture_bins, texture_histograms
 from .hog import FeatureKind, Pyramid, build_pyramid, hog_cells, hog_kind, hog_pyramid
@@ -23,6 +23,7 @@ __all__ = [
     "build_pyramid",
     "color_histograms",
     "color_pyramid",
+    "color_words",
     "dense_sift",
     "fit_vocabulary",
     "hog_cells",

@@ -1,4 +1,4 @@
-"""Local colour statistics on a regular grid."""
+"""Local colour statistics and colour words, on a regular grid."""
 
 from typing import Annotated
 
@@ -10,10 +10,12 @@ from sightgraph import Image, node
 from sightgraph_plugins.image import convert, resample
 
 from .pyramid import FeatureKind, Pyramid, build_pyramid
+from .words import Words
 
-__all__ = ["color_pyramid"]
+__all__ = ["color_pyramid", "color_words"]
 
 _CHROMA_GAIN = np.array([1, 2, 2], np.float32)  # In photos, a and b vary far less than lightness.
+_TYPICAL_CHROMA = 14
 
 
 @node
@@ -47,3 +49,28 @@ def color_pyramid(
         return np.dstack([(means - 128) * _CHROMA_GAIN + 128, 20 * _CHROMA_GAIN * np.sqrt(np.sqrt(variances))])
 
     return build_pyramid(image, describe, FeatureKind("Lab moments", 6, cell, 1), per_octave, smallest)
+
+
+@node
+def color_words(
+    image: Image,
+    *,
+    step: Annotated[int, Field(ge=1, le=256)] = 2,
+    lightness: Annotated[int, Field(ge=1, le=32)] = 6,
+    chroma: Annotated[int, Field(ge=1, le=32)] = 9,
+) -> Words:
+    """The mean colour of each block of pixels, as one of a fixed grid of Lab colours. It needs no vocabulary.
+
+    Parameters
+    ----------
+    step
+        The side of a block, in pixels.
+    lightness, chroma
+        How many levels L has, and how many each of a and b. Those of a and b are finest near grey.
+    """
+    grid = tuple(-(-side // step) for side in image.shape[:2])
+    lab, values = convert(resample(image, grid), space="lab"), np.arange(256)
+    tints = ((0.5 + np.arctan((values - 128) / _TYPICAL_CHROMA) / np.pi) * chroma).astype(np.int32)
+    shades = (values * lightness // 256).astype(np.int32)
+    labels = 1 + (shades[lab[..., 0]] * chroma + tints[lab[..., 1]]) * chroma + tints[lab[..., 2]]
+    return Words(labels, step, 1 + lightness * chroma**2)

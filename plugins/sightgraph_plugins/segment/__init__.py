@@ -6,12 +6,14 @@ from .edges import Edges, edge_map, local_edges
 from .graph_based import felzenszwalb
 from .pixel_edges import PixelGraph, pixel_graph
 from .regions import RegionGraph, label_count, region_graph
+from .runs import ColumnRuns
 from .spectral_cuts import normalized_cuts
 from .spectrum import CutSpectrum, cut_spectrum
 from .stencil import Stencil
 from .union_find import find_root
 
 __all__ = [
+    "ColumnRuns",
     "ContourEnergy",
     "CutSpectrum",
     "Edges",

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Boxes, Image, Labels, Many, Segments, node
+from sightgraph import Boxes, Image, Many, Segments, node
 from sightgraph_plugins.boxes import iou
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.segment import ColumnRuns
 
 from .ranking import lottery
 from .tree import Tree, pooled_corners
@@ -53,7 +52,7 @@ def masks(
         ranked = zip(nearest, boxes.scores, strict=True)
 
     starts = np.cumsum([0, *map(len, forest)])
-    columns: dict[int, _ColumnRuns] = {}
+    columns: dict[int, ColumnRuns] = {}
     found: dict[bytes, float] = {}
     for row, score in ranked:
         if len(found) >= limit:
@@ -61,21 +60,7 @@ def masks(
         index = int(np.searchsorted(starts, row, side="right")) - 1
         tree, region = forest[index], int(row - starts[index])
         if index not in columns:
-            columns[index] = _ColumnRuns(tree.leaves.labels, image.shape)
+            columns[index] = ColumnRuns(tree.leaves.labels, image.shape)
         found.setdefault(columns[index].of(tree.cut(region) == region).tobytes(), float(score))
     runs = (np.frombuffer(mask, np.int32) for mask in found)
     return Segments.from_runs(runs, image.shape[:2], scores=list(found.values()))
-
-
-class _ColumnRuns:
-    """A label image's runs down its columns, from which any union of labels is encoded without its pixels."""
-
-    def __init__(self, labels: Labels, shape: tuple[int, ...]) -> None:
-        flat = resample(np.ascontiguousarray(labels.T), (shape[1], shape[0]), nearest=True).ravel()
-        self._starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
-        self._labels = flat[self._starts]
-        self._size = flat.size
-
-    def of(self, chosen: NDArray[np.bool_]) -> NDArray[np.int32]:
-        changes = self._starts[np.diff(chosen[self._labels], prepend=False)]
-        return np.asarray(np.diff(changes, prepend=0, append=self._size), np.int32)
