@@ -3,6 +3,7 @@
 python benchmarks/normalized_cuts.py msrc/images [--photos 10]
 
 scikit-learn is given the same affinities ready made, and a loose tolerance. Its multigrid solver needs pyamg.
+Its default solver, ARPACK, is left out: it factorises the matrix, which is many times slower again.
 """
 
 import argparse
@@ -48,7 +49,7 @@ def one_embedding(matrix: csr_array) -> list[np.ndarray]:
 def methods(image: np.ndarray, matrix: csr_array, every: bool) -> dict[str, Callable[[], list[np.ndarray]]]:
     settings = [("lobpcg", "kmeans")]
     if every:
-        settings += [("lobpcg", "discretize"), ("lobpcg", "cluster_qr"), ("arpack", "kmeans")]
+        settings += [("lobpcg", "discretize"), ("lobpcg", "cluster_qr")]
         settings += [("amg", "kmeans")] if find_spec("pyamg") else []
     return {
         "Sightgraph": partial(ours, image),
