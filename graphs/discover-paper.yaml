@@ -9,7 +9,7 @@ nodes:
   # One eigendecomposition at each size serves every number of segments.
   shrunk: {use: image.resize, image: $small, longest: {each: $scales}}
   energy: {use: segment.contour_energy, image: $shrunk}
-  spectrum: {use: segment.cut_spectrum, energy: $energy}
+  spectrum: {use: segment.cut_spectrum, energy: $energy, regularization: 1}
   cut: {use: segment.normalized_cuts, spectrum: $spectrum, segments: {each: $cuts}}
   pieces: {use: discovery.to_pool, segments: $cut}
   pool: {use: discovery.join_pools, image: $small, pools: $pieces, per: [collection]}

@@ -32,9 +32,9 @@ nodes:
   pool: {use: discovery.keep_whole, pool: $joined, edges: $edges, color: $colors, texture: $words}
 
   # Each segment as a vector.
-  texture: {use: discovery.describe_content, pool: $pool, appearance: $words, context: 0.2}
-  structure: {use: discovery.describe_content, pool: $pool, appearance: $coarse_words, context: 0.2}
-  color: {use: discovery.describe_content, pool: $pool, appearance: $colors, weight: 0.6}
+  texture: {use: discovery.describe_content, pool: $pool, appearance: $words, context: 0.35}
+  structure: {use: discovery.describe_content, pool: $pool, appearance: $coarse_words, context: 0.35}
+  color: {use: discovery.describe_content, pool: $pool, appearance: $colors, weight: 0.45}
   layout: {use: discovery.describe_layout, pool: $pool, features: $cells, weight: 0.6}
   place: {use: discovery.describe_place, pool: $pool, weight: 0.15}
   described: {use: discovery.join_descriptions, parts: [$texture, $structure, $color, $layout, $place], per: [collection]}

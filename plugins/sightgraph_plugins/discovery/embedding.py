@@ -47,7 +47,7 @@ def join_descriptions(parts: Many[Description]) -> Description:
 def fit_basis(
     descriptions: Many[Description],
     *,
-    dimensions: Annotated[int, Field(ge=1, le=1024)] = 48,
+    dimensions: Annotated[int, Field(ge=1, le=1024)] = 36,
     whitening: Annotated[float, Field(ge=0, le=1)] = 0.5,
 ) -> Basis:
     """The principal axes of the collection's segments, once each block has the variance of its weight.

@@ -37,8 +37,8 @@ def find_groups(
     work: Work,
     *,
     topics: Annotated[int, Field(ge=1, le=10_000)],
-    trust: Annotated[float, Field(ge=0, le=100)] = 0.4,
-    variety: Annotated[float, Field(ge=0, le=100)] = 1.5,
+    trust: Annotated[float, Field(ge=0, le=100)] = 0.6,
+    variety: Annotated[float, Field(ge=0, le=100)] = 0.9,
     seeds: Annotated[int, Field(ge=1)] = 1200,
 ) -> Groups:
     """The tightest groups of segments that differ from each other.

@@ -35,7 +35,7 @@ def keep_whole(
     color: Appearance,
     texture: Appearance,
     *,
-    count: Annotated[int, Field(ge=1)] = 16,
+    count: Annotated[int, Field(ge=1)] = 10,
     overlap: Annotated[float, Field(ge=0, le=1)] = 0.7,
     weights: dict[str, Annotated[float, Field(allow_inf_nan=False)]] | None = None,
 ) -> Pool:
