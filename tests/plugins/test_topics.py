@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from sightgraph import Work
+from sightgraph import Engine, Work
 from sightgraph_plugins.learn import Corpus, Topics, held_out_perplexity, lda, plsa, plsa_rounds, topic_mixtures
 from sightgraph_plugins.learn.expectation import Assignment
 
@@ -187,3 +187,25 @@ def test_odd_corpora_give_distributions(model, counts, count):
 def test_more_topics_than_documents_is_explained(model, counts, usable):
     with pytest.raises(ValueError, match=rf"more topics \(3\) than segments with words in them \({usable}\)"):
         fit(model, Corpus.from_dense(counts), 3)
+
+
+GRAPH = """
+inputs:
+  corpus: learn.Corpus
+  model: {type: Node, default: learn.lda}
+nodes:
+  topics: {use: $model, corpus: $corpus, topics: 10}
+  mixtures: {use: learn.topic_mixtures, corpus: $corpus, topics: $topics}
+outputs: {topics: $topics, mixtures: $mixtures}
+"""
+
+
+@pytest.mark.parametrize("model", ["learn.lda", "learn.plsa"])
+def test_either_model_fits_one_graph(model, tmp_path):
+    corpus, _ = draw(BARS, 1000, np.random.default_rng(0))
+    (tmp_path / "graph.yaml").write_text(GRAPH)
+    with Engine(workers=2) as engine:
+        results = engine.load(tmp_path / "graph.yaml").run(corpus=corpus, model=model)
+    assert worst_distance(BARS, results["topics"]) < 0.15
+    assert results["topics"].alpha == (0.5 if model == "learn.lda" else 0)
+    assert results["mixtures"].shape == (1000, 10)
