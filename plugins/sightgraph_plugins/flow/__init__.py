@@ -1,0 +1,1 @@
+"""Dense flow between two images: warping, carrying, checking and drawing."""
