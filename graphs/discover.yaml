@@ -6,6 +6,7 @@ inputs:
   features: {type: Node, default: {use: features.hog_pyramid, smallest: 1000}, doc: Turns an `image` into a features.Pyramid.}
 nodes:
   small: {use: image.resize, image: $collection, longest: $size}
+  full_size: {use: image.size_of, image: $collection}
 
   # Visual words: fine and coarse SIFT, and colour.
   sift: {use: features.dense_sift, image: $small, cell: 3, root: true}
@@ -44,12 +45,12 @@ nodes:
   # The topics.
   model: {use: discovery.find_groups, points: $points, topics: $topics}
   scores: {use: discovery.likeness_scores, points: $points, groups: $model}
-  candidates: {use: discovery.suppress_copies, original: $collection, pool: $pool, scores: $scores}
+  candidates: {use: discovery.suppress_copies, original: $full_size, pool: $pool, scores: $scores}
   ranked: {use: discovery.rank_segments, candidates: $candidates}
 
   topic: {use: image.segment_montages, segments: $ranked, photos: $small}
   small_map: {use: discovery.topic_map, pool: $pool, scores: $scores}
-  full_map: {use: image.restore_labels, labels: $small_map, original: $collection}
+  full_map: {use: image.restore_labels, labels: $small_map, original: $full_size}
 outputs:
   segments: {from: $ranked, doc: Each topic's best 100. The category is the topic.}
   montages: {from: $topic, format: jpeg, doc: Each topic's best segments.}

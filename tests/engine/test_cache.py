@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -373,3 +374,30 @@ def test_a_module_imported_by_a_call_is_in_the_key(command, lab, tmp_path):
     edit(lab / "far_away.py", "1", "2")
     command("run", "g.yaml")
     assert (tmp_path / "out/after.json").read_text() == "1121\n"
+
+
+def test_a_changed_model_does_not_remake_what_it_is_applied_to(cached):
+    def described(x: float) -> np.ndarray:
+        time.sleep(0.01)  # Too quick for its size, were it only a step on the way.
+        return np.full(20_000, x)
+
+    def mean(x: np.ndarray) -> int:
+        return int(x.mean())
+
+    def applied(x: np.ndarray, model: int) -> float:
+        return float(x[0] + model)
+
+    graph = {
+        "inputs": {"xs": "Many[float]", "amount": "int"},
+        "nodes": {
+            "described": {"use": "host.described", "x": "$xs"},
+            "mean": {"use": "host.mean", "x": "$described"},
+            "sum": {"use": "toy.total", "values": "$mean"},
+            "model": {"use": "toy.add", "x": "$sum", "amount": "$amount"},
+            "applied": {"use": "host.applied", "x": "$described", "model": "$model"},
+        },
+        "outputs": {"applied": "$applied"},
+    }
+    for amount in (1, 2):
+        _, calls, _ = cached(graph, xs=Many({"a": 1.0, "b": 2.0}), amount=amount, nodes=[described, mean, applied])
+    assert calls == {"model": 1, "applied": 2}

@@ -1,37 +1,27 @@
-"""One run's use of the cache: what to look up, and what is worth keeping."""
+"""One run's use of the cache: what to look up, and what to keep."""
 
 import threading
 from typing import Any
 
 from .._errors import FormatError
-from .._graph.model import AxisKind, Call
-from .._plan.stages import At, Deliver, Encode, Plan, Stage
+from .._graph.model import Call
+from .._plan.stages import At, Encode, Plan, Stage
 from .._values.flatten import OpaqueError
 from .._values.packing import pack, unpack
 from .disk import DiskCache
 from .keys import Keys
+from .worth import prices
 
 MISS = object()
 
-# Writing an entry takes about this long, plus this long for each byte.
-_SECONDS_AN_ENTRY, _SECONDS_A_BYTE = 1e-4, 1e-9
-# A value from the middle of a graph must save this many times its writing, and this long for each byte of room.
-_GAIN, _SAVING_A_BYTE = 50, 2e-7
 # So that a short run, as in editing a graph, keeps every small result however cheap it was.
 _FREE_ENTRIES, _FREE_SIZE = 256, 1 << 16
-
-
-def worth_keeping(cost: float, size: int, final: bool) -> bool:
-    """`cost` is the time to make the value again. A `final` one is an output, or is gathered for a collection."""
-    if final:
-        return size * _SECONDS_A_BYTE <= cost + 1e-3
-    return cost >= _GAIN * _SECONDS_AN_ENTRY + size * _SAVING_A_BYTE
 
 
 class Memory:
     def __init__(self, disk: DiskCache, keys: Keys, plan: Plan, notes: list[str]) -> None:
         self.keys = keys
-        self.finals = _finals(plan)
+        self.prices = prices(plan)
         self._disk = disk
         self._notes = notes
         self._free_entries = _FREE_ENTRIES
@@ -61,7 +51,7 @@ class Memory:
     def wants(self, stage: Stage, cost: float, size: int) -> bool:
         if not self._writable or stage in self._unstorable or not self.covers(stage):
             return False
-        if worth_keeping(cost, size, stage in self.finals):
+        if self.prices[stage].is_met(cost, size):
             return True
         self._free_entries -= size <= _FREE_SIZE
         return size <= _FREE_SIZE and self._free_entries >= 0
@@ -97,23 +87,3 @@ class Memory:
                 self._notes.append(
                     f"the run went on without writing to the cache {self._disk.folder}: {error.strerror}"
                 )
-
-
-def _finals(plan: Plan) -> set[Stage]:
-    """The stages whose results spare a later run all work on an item."""
-    finals: set[Stage] = set()
-    for stage in reversed(plan.stages):
-        operation = stage.operation
-        if isinstance(operation, Call) and any(_spans_collection(edge.source) for edge in stage.edges):
-            finals.add(stage)
-        passes_on = stage in finals and type(operation) not in (Call, Encode)
-        if isinstance(operation, Deliver) or _spans_collection(stage) or passes_on:
-            finals.update(edge.source for edge in stage.all_edges)
-        else:  # What many items share, such as a model, is needed as soon as one item is new.
-            shared = (e for e in stage.edges if any(axis.kind is not AxisKind.SWEEP for axis in e.repeats))
-            finals.update(edge.source for edge in shared)
-    return finals
-
-
-def _spans_collection(stage: Stage) -> bool:
-    return any(axis.kind is not AxisKind.SWEEP for axis in stage.along)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import PIL.Image
 
 from .._cache.code import LoadedCode
-from .._cache.memory import worth_keeping
 from .._cache.packages import Packages
+from .._cache.worth import Price
 from .._errors import ExecutorError, Failure, SightgraphError
 from .._graph.model import Call
 from .._nodes.spec import NodeSpec
@@ -28,12 +28,12 @@ _LARGEST_MESSAGE = 1 << 20  # A larger value goes by way of the shared scratch f
 
 
 class Order(NamedTuple):
-    """Places are among the batch's tasks. `final` is None if the cache has no use for the result."""
+    """Places are among the batch's tasks. `price` is None if the cache has no use for the result."""
 
     place: int
     inputs: list[int]
     returns: bool
-    final: bool | None
+    price: Price | None
 
 
 class Outcome(NamedTuple):
@@ -83,8 +83,8 @@ class Batch:
             try:
                 if isinstance(stage.operation, Call):
                     _check_travels(stage.operation.spec, task.value)
-                cached = order.final is not None and worth_keeping(
-                    task.cost * stage.fan_out, jobs.result_size(stage, task.value), order.final
+                cached = order.price is not None and order.price.is_met(
+                    task.cost * stage.fan_out, jobs.result_size(stage, task.value)
                 )
                 task.cost *= not cached
                 if order.returns or cached:

@@ -9,6 +9,7 @@ import PIL.Image
 from .._cache.code import LoadedCode
 from .._cache.memory import MISS, Memory
 from .._cache.packages import Packages
+from .._cache.worth import Price
 from .._errors import Cancelled, ExecutorError
 from .._graph.model import Call, Source
 from .._nodes.spec import NodeSpec
@@ -95,9 +96,9 @@ class RemotePerformer:
         codes = [(spec, self._codes[spec]) for spec in specs]
         return Batch(copies, steps, codes, self._seed, self._store.new_path(), PIL.Image.MAX_IMAGE_PIXELS)
 
-    def _keeping(self, stage: Stage) -> bool | None:
-        """None if the cache has no use for the stage's results, and otherwise whether they are final."""
-        return stage in self._memory.finals if self._memory and self._memory.covers(stage) else None
+    def _keeping(self, stage: Stage) -> Price | None:
+        """None if the cache has no use for the stage's results."""
+        return self._memory.prices[stage] if self._memory and self._memory.covers(stage) else None
 
     def _bare(self, stage: Stage) -> Stage:
         if stage not in self._stages:
