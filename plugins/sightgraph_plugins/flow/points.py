@@ -1,0 +1,52 @@
+"""Keypoints: tables with the columns `x` and `y`, in pixels from 0."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightgraph import Flow, Table, kernel, node
+
+from .following import flow_at
+
+
+@node
+def carry_points(points: Table, flow: Flow, *, nearest: bool = False) -> Table:
+    """Points of the image that the flow lies on, moved into the other image.
+
+    A point outside the image takes the flow at the border. One with an empty cell or unknown flow becomes NaN.
+
+    Parameters
+    ----------
+    points
+        It has the columns `x` and `y`. Other columns are kept.
+    nearest
+        Take the nearest pixel's flow, as keypoint benchmarks do, rather than interpolate.
+    """
+    start = positions(points)
+    end = start + _flows_at(flow, start.round() if nearest else start)
+    moved = {_title(points, axis): values for axis, values in zip("xy", end.T.astype(np.float32), strict=True)}
+    return Table(points.columns | moved)
+
+
+def positions(points: Table) -> NDArray[np.float64]:
+    """The points as N×2."""
+    titles = [_title(points, axis) for axis in "xy"]
+    for title in titles:
+        if len(points) and points[title].dtype.kind not in "iuf":
+            raise ValueError(f"the points' column `{title}` must hold only numbers")
+    return np.stack([points[title].astype(np.float64) for title in titles], axis=1)
+
+
+def _title(points: Table, axis: str) -> str:
+    for title in (axis, axis.upper()):
+        if title in points.columns:
+            return title
+    raise ValueError(f"the points have no column `{axis}`, only {', '.join(f'`{name}`' for name in points.columns)}")
+
+
+@kernel
+def _flows_at(flow: Flow, places: NDArray[np.float64]) -> NDArray[np.float64]:
+    vectors = np.full(places.shape, np.nan)
+    for index, (x, y) in enumerate(places):
+        if flow.size and np.isfinite(x + y):
+            vectors[index] = flow_at(flow, x, y)
+    return vectors
