@@ -1,0 +1,147 @@
+"""The chance that each patch belongs to the shared object, judged in rounds in which the two photos inform each other."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from sightgraph import Map, node
+
+from .cutting import log_odds
+from .matching import Resemblance
+from .patches import Floats, Patches, squared_distances
+
+__all__ = ["Likelihoods", "foreground_likelihoods"]
+
+WEIGHTS = Path(__file__).with_name("judges.npz")
+ROUNDS = 3
+
+
+class Likelihoods(NamedTuple):
+    likelihood: Map
+    other_likelihood: Map
+
+
+class Judge(NamedTuple):
+    """A perceptron with one hidden layer. The last row of each matrix is its bias."""
+
+    hidden: Floats
+    output: Floats
+
+    def chances(self, cues: Floats, extra: Floats | float = 0) -> Floats:
+        """A probability for each row of `cues`, with `extra` added to its log-odds."""
+        units = np.maximum(cues @ self.hidden[:-1] + self.hidden[-1], 0)
+        return np.asarray(0.5 + 0.5 * np.tanh((units @ self.output[:-1] + self.output[-1] + extra) / 2), np.float32)
+
+
+@node
+def foreground_likelihoods(
+    patches: Patches,
+    other: Patches,
+    resemblance: Resemblance,
+    other_resemblance: Resemblance,
+    *,
+    feature_weight: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0,
+    judges: Path | None = None,
+) -> Likelihoods:
+    """Each pixel's chance of belonging to the object that two photos share.
+
+    A small network judges each patch by its saliency, objectness and matches. Two more rounds then also see what the
+    last one thought of the patch's neighbours, and of patches with like colours, features or places in both photos.
+
+    Parameters
+    ----------
+    feature_weight
+        More say for the patches with like features, in log-odds. The networks were fitted with HOG, which earns
+        little trust; raise this for learned features.
+    judges
+        Other networks, as `scripts/fit_foreground.py` writes them.
+
+    References
+    ----------
+    Tu, "Auto-context and Its Application to High-level Vision Tasks", CVPR 2008.
+    """
+    sides = ((patches, other, resemblance), (other, patches, other_resemblance))
+    beliefs: list[Floats] = []
+    for judge in _shipped() if judges is None else load_judges(judges):
+        found = []
+        for (own, theirs, alike), known in zip(sides, (beliefs, beliefs[::-1]), strict=True):
+            votes = alike.across @ known[1] + alike.within @ known[0] - 1 if known else 0.0
+            found.append(judge.chances(round_cues(own, theirs, alike, *known), feature_weight * votes))
+        beliefs = found
+    return Likelihoods(beliefs[0][patches.labels], beliefs[1][other.labels])
+
+
+def round_cues(patches: Patches, other: Patches, resemblance: Resemblance, *beliefs: Floats) -> Floats:
+    """What a judge sees. `beliefs` are the last round's chances for `patches` and for `other`, if there was one."""
+    near, far = patches.nearness
+    mixes = [side.areas @ side.histograms for side in (patches, other)]
+    shared = patches.histograms @ np.log((mixes[1] + 3e-4) / (mixes[0] + 3e-4))
+    common = np.sqrt(mixes[0] * mixes[1]).sum()
+    cues = [patches.cues, resemblance.cues, far @ resemblance.cues, shared, near @ shared, shared * common]
+    if beliefs:
+        own, theirs = beliefs
+        objects = [_mix(patches, own), _mix(other, theirs)]
+        grounds = [_mix(patches, 1 - own), _mix(other, 1 - theirs)]
+        at_home, abroad = (
+            patches.histograms @ np.log((inside + 3e-4) / (outside + 3e-4))
+            for inside, outside in zip(objects, grounds, strict=True)
+        )
+        agreement = np.sqrt(objects[0] * objects[1]).sum()
+        places, their_places = _about_object(patches, own), _about_object(other, theirs)
+        # Either way round, since the objects may face opposite ways.
+        apart = np.minimum(*(squared_distances(places, their_places * np.float32([flip, 1])) for flip in (1, -1)))
+        unlike = squared_distances(patches.colors, patches.colors)
+        around = squared_distances(patches.centers, patches.centers)
+        votes = np.column_stack([resemblance.across @ theirs, resemblance.within @ own])
+        cues += [
+            log_odds(own),
+            near @ own,
+            far @ own,
+            at_home,
+            abroad,
+            abroad * agreement,
+            near @ abroad * agreement,
+            _average(squared_distances(patches.colors, other.colors) / 100, other, theirs) * agreement,
+            _average(unlike / 100 + around / 0.2, patches, own),
+            _average(around / 0.02, patches, own),
+            _average(around / 0.1, patches, own),
+            _average(apart / 0.15, other, theirs),
+            np.linalg.norm(places, axis=1).clip(0, 5),
+            votes,
+            near @ votes,
+            np.full(len(own), agreement),
+            np.full(len(own), patches.areas @ own),
+        ]
+    return np.column_stack(cues).astype(np.float32)
+
+
+def load_judges(path: Path) -> list[Judge]:
+    """The network of each round."""
+    with np.load(path) as arrays:
+        return [Judge(arrays[f"hidden{turn}"], arrays[f"output{turn}"]) for turn in range(len(arrays) // 2)]
+
+
+@cache
+def _shipped() -> list[Judge]:
+    return load_judges(WEIGHTS)
+
+
+def _mix(patches: Patches, belief: Floats) -> Floats:
+    weights = patches.areas * belief**2 + 1e-9
+    return np.asarray(weights @ patches.histograms / weights.sum(), np.float32)
+
+
+def _about_object(patches: Patches, belief: Floats) -> Floats:
+    """The centres, in standard deviations from the middle of what is believed to be the object."""
+    weights = patches.areas * belief**2 + 1e-9
+    offsets = patches.centers - np.average(patches.centers, axis=0, weights=weights)
+    return np.asarray(offsets / np.sqrt(np.average(offsets**2, axis=0, weights=weights) + 1e-3), np.float32)
+
+
+def _average(distances: Floats, patches: Patches, belief: Floats) -> Floats:
+    """For each row: the belief in the patches that are near by its `distances`, or 0 where none is."""
+    weights = np.exp(-distances.clip(0, 30)) * patches.areas
+    return np.asarray(weights @ belief / (weights.sum(axis=1) + 1e-4), np.float32)

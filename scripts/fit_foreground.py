@@ -1,0 +1,134 @@
+"""Fit the networks of `cosegment.foreground_likelihoods`, and write them into the plugin.
+
+Run this again after changing the cues or the features. The same photos give the same weights.
+"""
+
+import argparse
+import csv
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import PIL.Image
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
+
+import sightgraph
+from sightgraph_plugins.cosegment import Patches, Resemblance, match_patches
+from sightgraph_plugins.cosegment.foreground.likelihood import ROUNDS, WEIGHTS, Judge, round_cues
+from sightgraph_plugins.cosegment.foreground.patches import Floats, means
+from sightgraph_plugins.image import resample
+
+THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bike", "bird", "cat", "dog", "chair", "sign", "boat"}
+Photo = tuple[Path, np.ndarray]
+
+
+class Side(NamedTuple):
+    patches: Patches
+    resemblance: Resemblance
+    truth: Floats
+
+
+def masked_pairs(folder: Path) -> Iterator[list[Photo]]:
+    with (folder / "pairs.csv").open() as table:
+        for row in csv.DictReader(table):
+            paths = [folder / row[f"image{side}"] for side in (1, 2)]
+            masks = [PIL.Image.open(path.with_name(f"mask{side}.png")) for side, path in enumerate(paths, 1)]
+            yield [(path, np.array(mask.convert("L")) > 127) for path, mask in zip(paths, masks, strict=True)]
+
+
+def labelled_pairs(folder: Path) -> Iterator[list[Photo]]:
+    """Photos whose largest kind of thing is the same, two by two."""
+    names = (folder / "classes.txt").read_text().splitlines()
+    groups = defaultdict(list)
+    for path in sorted(folder.glob("images/*.jpg")):
+        labels = np.array(PIL.Image.open(folder / "labels" / f"{path.stem}.png"))
+        areas = np.bincount(labels.ravel(), minlength=len(names)) * np.isin(names, list(THINGS))
+        if areas.max() > 0.04 * labels.size:
+            groups[areas.argmax()].append((path, labels == areas.argmax()))
+    for photos in groups.values():
+        yield from map(list, zip(photos[::2], photos[1::2], strict=False))
+
+
+def photo_graph(features: str, longest: int) -> dict[str, object]:
+    return {
+        "inputs": {"image": "Image", "features": {"type": "Node", "default": features}},
+        "nodes": {
+            "small": {"use": "image.resize", "image": "$image", "longest": longest},
+            "dense": {"use": "$features", "image": "$small"},
+            "own": {"use": "cosegment-patches", "image": "$small"},
+        },
+        "outputs": {"image": "$small", "dense": "$dense", "patches": "$own.patches", "edges": "$own.edges"},
+    }
+
+
+def sides(found: list[dict], masks: list[np.ndarray]) -> list[Side]:
+    return [
+        Side(
+            own["patches"],
+            match_patches(own["patches"], other["patches"], own["dense"], other["dense"]),
+            means(own["patches"].labels, resample(mask.astype(np.float32), own["image"].shape))[:, 0],
+        )
+        for own, other, mask in zip(found, found[::-1], masks, strict=True)
+    ]
+
+
+def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generator) -> Judge:
+    """The mean of three networks, each on its own sample. That is one network with three times the units."""
+    hidden, output, bias = [], [], []
+    for seed in range(3):
+        picks = [random.choice(len(s.truth), 150, p=(a := s.patches.areas.astype(float)) / a.sum()) for s in photos]
+        rows = np.concatenate([own[pick] for own, pick in zip(cues, picks, strict=True)])
+        truth = np.concatenate([side.truth[pick] for side, pick in zip(photos, picks, strict=True)])
+        mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-6
+        # Noise keeps a network from knowing a photo by its cues.
+        noisy = (rows - mean) / spread + 0.3 * random.standard_normal(rows.shape, np.float32)
+        network = MLPClassifier(
+            (24,), alpha=0.3, batch_size=512, learning_rate_init=4e-3, max_iter=8, random_state=seed
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            network.fit(noisy, truth > 0.5)
+        first = network.coefs_[0] / spread[:, None]
+        hidden.append(np.vstack([first, network.intercepts_[0] - mean @ first]))
+        output.append(network.coefs_[1][:, 0] / 3)
+        bias.append(network.intercepts_[1][0])
+    return Judge(np.hstack(hidden).astype(np.float32), np.hstack([*output, np.mean(bias)]).astype(np.float32))
+
+
+def fit(pairs: list[list[Side]]) -> dict[str, Floats]:
+    random, arrays = np.random.default_rng(0), {}
+    photos = [side for pair in pairs for side in pair]
+    beliefs: list[Floats] = []
+    for turn in range(ROUNDS):
+        # A photo's partner is at its index with the last bit flipped.
+        known = [(beliefs[i], beliefs[i ^ 1]) if beliefs else () for i in range(len(photos))]
+        cues = [round_cues(s.patches, photos[i ^ 1].patches, s.resemblance, *known[i]) for i, s in enumerate(photos)]
+        judge = fit_judge(cues, photos, random)
+        beliefs = [judge.chances(rows) for rows in cues]
+        arrays |= {f"hidden{turn}": judge.hidden, f"output{turn}": judge.output}
+    return arrays
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", type=Path, help="a folder with pairs.csv, and mask1.png and mask2.png by each pair")
+    parser.add_argument("--labelled", type=Path, help="a folder with images/, labels/ and classes.txt, such as MSRC")
+    parser.add_argument("--features", default="features.hog_pyramid", help="the node that gives dense features")
+    parser.add_argument("--longest", type=int, default=256, help="the working size")
+    parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
+    options = parser.parse_args()
+    photos = [*masked_pairs(options.pairs), *(labelled_pairs(options.labelled) if options.labelled else ())]
+    with sightgraph.Engine() as engine:
+        graph = engine.load(photo_graph(options.features, options.longest))
+        pairs = [sides([graph.run(image=path) for path, _ in pair], [mask for _, mask in pair]) for pair in photos]
+    with threadpool_limits(1):
+        np.savez(options.output, **fit(pairs))
+    print(f"Fitted on {len(pairs)} pairs: {options.output}")
+
+
+if __name__ == "__main__":
+    main()
