@@ -1,3 +1,38 @@
 """The layered graph, its energy and its moves."""
 
-__all__: list[str] = []
+from .bottom_up import build_layers, first_layer
+from .candidates import FlowCandidates, flow_candidates
+from .descriptors import Descriptors, describe_pair
+from .energy import label_energy
+from .layers import EnergyWeights, LayeredGraph
+from .matches import MatchTable, match_table
+from .mirroring import mirror_flows, mirror_image, mirror_map, mirror_mask, mirror_test
+from .pictures import draw_layers
+from .pixels import pixel_flow
+from .regions import superpixels, working_size
+from .top_down import alpha_map, refine_layers
+
+__all__ = [
+    "Descriptors",
+    "EnergyWeights",
+    "FlowCandidates",
+    "LayeredGraph",
+    "MatchTable",
+    "alpha_map",
+    "build_layers",
+    "describe_pair",
+    "draw_layers",
+    "first_layer",
+    "flow_candidates",
+    "label_energy",
+    "match_table",
+    "mirror_flows",
+    "mirror_image",
+    "mirror_map",
+    "mirror_mask",
+    "mirror_test",
+    "pixel_flow",
+    "refine_layers",
+    "superpixels",
+    "working_size",
+]

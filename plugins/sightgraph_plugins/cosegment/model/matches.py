@@ -1,0 +1,65 @@
+"""How well each place in one photo matches each place in the other."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sightgraph import node
+
+from .descriptors import OWN_SCALE, Descriptors
+
+GAIN_STEP = 1 / 24
+_ROWS_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class MatchTable:
+    """A table of all matches, which makes the cost of a label a few look-ups.
+
+    Attributes
+    ----------
+    gains : rows×columns×scales×target rows×target columns uint8
+        By how many standard deviations a match stands out among those of its source point, in steps of 1/24.
+    chance
+        The mean of `gains`, which is also what a point gains by leaving the target.
+    size, target_size
+        The height and width of the two images.
+    """
+
+    gains: NDArray[np.uint8]
+    chance: float
+    size: tuple[int, int]
+    target_size: tuple[int, int]
+
+
+@node
+def match_table(source: Descriptors, target: Descriptors, *, floor: Annotated[float, Field(ge=0)] = 0.0) -> MatchTable:
+    """Compares each patch of the source with the target's patches at every place and scale.
+
+    Parameters
+    ----------
+    floor
+        Matches under this many standard deviations above the mean are all equally bad: the paper's truncation.
+    """
+    own = source.vectors[OWN_SCALE]
+    sources, targets = own.reshape(-1, own.shape[-1]), target.vectors.reshape(-1, own.shape[-1])
+    targets = targets - targets.mean(axis=0)
+    variances = ((sources @ (targets.T @ targets / len(targets))) * sources).sum(axis=1, keepdims=True)
+    sources = sources / np.sqrt(variances.clip(0) + 1e-6)
+    gains = np.empty((len(sources), len(targets)), np.uint8)
+    for start in range(0, len(sources), _ROWS_AT_ONCE):
+        scores = sources[start : start + _ROWS_AT_ONCE] @ targets.T
+        np.maximum(scores, floor, out=scores)
+        gains[start : start + _ROWS_AT_ONCE] = cv2.convertScaleAbs(scores, alpha=1 / GAIN_STEP, beta=-floor / GAIN_STEP)
+    table = gains.reshape(*own.shape[:2], *target.vectors.shape[:3])
+    return MatchTable(table, cv2.mean(gains)[0], source.size, target.size)
+
+
+def grid_points(grid: tuple[int, ...], size: tuple[int, ...]) -> NDArray[np.complex128]:
+    """The middles of the cells of a grid that spans an image, as x + iy from the image's corner."""
+    ys, xs = ((np.arange(count) + 0.5) * (length / count) for count, length in zip(grid[:2], size[:2], strict=True))
+    return np.asarray(xs + 1j * ys[:, None])

@@ -1,0 +1,98 @@
+"""Objects that face opposite ways: the second photo is mirrored for the model, and the results mirrored back."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from sightgraph import Flow, Image, Map, Mask, Work, node
+from sightgraph_plugins.features import Pyramid
+from sightgraph_plugins.image.geometry import Pixels
+
+from .candidates import flow_candidates
+from .descriptors import describe_pair
+from .matches import match_table
+
+
+class Facing(NamedTuple):
+    mirrored: bool
+    evidence: float
+    features: Pyramid
+
+
+class Flows(NamedTuple):
+    first: Flow
+    second: Flow
+
+
+@node
+def mirror_test(
+    image1: Image,
+    image2: Image,
+    features1: Pyramid,
+    features2: Pyramid,
+    mirror_features: Pyramid,
+    work: Work,
+    *,
+    margin: float = 0.08,
+    step: Annotated[int, Field(ge=4)] = 10,
+    taps: Annotated[int, Field(ge=1, le=9)] = 5,
+    channels: Annotated[int, Field(ge=1)] = 12,
+) -> Facing:
+    """Whether the second photo matches the first better when mirrored, and its features the better way round.
+
+    Each way scores what its best flow candidates gain, in both directions. `evidence` is the mirrored score's
+    lead, as a share of the two scores' mean.
+
+    Parameters
+    ----------
+    mirror_features
+        The features of the mirrored second photo.
+    margin
+        The evidence that it takes to mirror. Symmetric objects tie, and should be left as they are. At 2 or more
+        nothing is mirrored, and under −2 everything.
+    step, taps, channels
+        As for `describe_pair`.
+    """
+
+    def score(features: Pyramid) -> float:
+        one, two = describe_pair(image1, image2, features1, features, work, step=step, taps=taps, channels=channels)
+        return sum(max(1e-3, flow_candidates(match_table(*pair)).scores[0]) for pair in ((one, two), (two, one)))
+
+    plain, turned = work.map(score, [features2, mirror_features])
+    evidence = float(2 * (turned - plain) / (turned + plain))
+    return Facing(evidence > margin, evidence, mirror_features if evidence > margin else features2)
+
+
+@node
+def mirror_image(image: Image, *, mirrored: bool = True) -> Image:
+    """The image with left and right swapped, if `mirrored`."""
+    return _mirror(image, mirrored)
+
+
+@node
+def mirror_mask(mask: Mask, *, mirrored: bool = True) -> Mask:
+    """The mask with left and right swapped, if `mirrored`."""
+    return _mirror(mask, mirrored)
+
+
+@node
+def mirror_map(values: Map, *, mirrored: bool = True) -> Map:
+    """The map with left and right swapped, if `mirrored`."""
+    return _mirror(values, mirrored)
+
+
+@node
+def mirror_flows(flow1: Flow, flow2: Flow, *, mirrored: bool = True) -> Flows:
+    """Flows to and from a second image that was `mirrored`, as flows to and from that image as it was."""
+    if not mirrored:
+        return Flows(flow1, flow2)
+    width = flow2.shape[1]
+    first, second = flow1.copy(), flow2[:, ::-1].copy()
+    first[..., 0] = width - 1 - 2 * np.arange(flow1.shape[1]) - first[..., 0]
+    second[..., 0] += width - 1 - 2 * np.arange(width)
+    return Flows(first, second)
+
+
+def _mirror(pixels: Pixels, mirrored: bool) -> Pixels:
+    return pixels[:, ::-1].copy() if mirrored else pixels  # type: ignore[return-value]
