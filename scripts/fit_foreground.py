@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import PIL.Image
+from scipy.ndimage import binary_fill_holes
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
@@ -23,8 +24,10 @@ from sightgraph_plugins.cosegment.foreground.likelihood import ROUNDS, WEIGHTS, 
 from sightgraph_plugins.cosegment.foreground.patches import Floats, means
 from sightgraph_plugins.image import resample
 
-THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bike", "bird", "cat", "dog", "chair", "sign", "boat"}
-Photo = tuple[Path, np.ndarray]
+THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bird", "cat", "dog", "sign", "boat"}
+HOG = {"use": "features.hog_pyramid", "cell": 4, "per_octave": 3, "smallest": 16}
+NOISE, DECAY = 0.3, 0.3
+Photo = tuple[Path | np.ndarray, np.ndarray]
 
 
 class Side(NamedTuple):
@@ -49,16 +52,27 @@ def labelled_pairs(folder: Path) -> Iterator[list[Photo]]:
         labels = np.array(PIL.Image.open(folder / "labels" / f"{path.stem}.png"))
         areas = np.bincount(labels.ravel(), minlength=len(names)) * np.isin(names, list(THINGS))
         if areas.max() > 0.04 * labels.size:
-            groups[areas.argmax()].append((path, labels == areas.argmax()))
+            # Wheels and windows count as part of their object.
+            groups[areas.argmax()].append((path, binary_fill_holes(labels == areas.argmax())))
     for photos in groups.values():
         yield from map(list, zip(photos[::2], photos[1::2], strict=False))
 
 
-def photo_graph(features: str, longest: int) -> dict[str, object]:
+def close_up(photo: Photo, random: np.random.Generator) -> Photo:
+    """A mirrored crop, in which the object is larger, off centre, and often touches the frame."""
+    path, mask = photo
+    spans = []
+    for size, held in zip(mask.shape, np.nonzero(mask), strict=True):
+        low, high = np.quantile(held, (0.05, 0.95))
+        spans.append(slice(int(low * random.random()), size - int((size - 1 - high) * random.random())))
+    return np.array(PIL.Image.open(path).convert("RGB"))[*spans][:, ::-1].copy(), mask[*spans][:, ::-1]
+
+
+def photo_graph(features: object, longest: int) -> dict[str, object]:
     return {
         "inputs": {"image": "Image", "features": {"type": "Node", "default": features}},
         "nodes": {
-            "small": {"use": "image.resize", "image": "$image", "longest": longest},
+            "small": {"use": "cosegment.working_size", "image": "$image", "longest": longest},
             "dense": {"use": "$features", "image": "$small"},
             "own": {"use": "cosegment-patches", "image": "$small"},
         },
@@ -86,9 +100,9 @@ def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generato
         truth = np.concatenate([side.truth[pick] for side, pick in zip(photos, picks, strict=True)])
         mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-6
         # Noise keeps a network from knowing a photo by its cues.
-        noisy = (rows - mean) / spread + 0.3 * random.standard_normal(rows.shape, np.float32)
+        noisy = (rows - mean) / spread + NOISE * random.standard_normal(rows.shape, np.float32)
         network = MLPClassifier(
-            (24,), alpha=0.3, batch_size=512, learning_rate_init=4e-3, max_iter=8, random_state=seed
+            (24,), alpha=DECAY, batch_size=512, learning_rate_init=4e-3, max_iter=8, random_state=seed
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             network.fit(noisy, truth > 0.5)
@@ -117,11 +131,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path, help="a folder with pairs.csv, and mask1.png and mask2.png by each pair")
     parser.add_argument("--labelled", type=Path, help="a folder with images/, labels/ and classes.txt, such as MSRC")
-    parser.add_argument("--features", default="features.hog_pyramid", help="the node that gives dense features")
-    parser.add_argument("--longest", type=int, default=256, help="the working size")
+    parser.add_argument("--features", default=HOG, help="the node that gives dense features")
+    parser.add_argument("--longest", type=int, default=320, help="the working size")
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     photos = [*masked_pairs(options.pairs), *(labelled_pairs(options.labelled) if options.labelled else ())]
+    random = np.random.default_rng(0)
+    photos += [[close_up(photo, random) for photo in pair] for pair in photos]
     with sightgraph.Engine() as engine:
         graph = engine.load(photo_graph(options.features, options.longest))
         pairs = [sides([graph.run(image=path) for path, _ in pair], [mask for _, mask in pair]) for pair in photos]

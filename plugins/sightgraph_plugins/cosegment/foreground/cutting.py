@@ -28,7 +28,7 @@ def cut_out(
     *,
     smoothness: Weight = 5.0,
     color_weight: Weight = 0.3,
-    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.45,
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None,
     rounds: Annotated[int, Field(ge=1)] = 2,
 ) -> Mask:
     """The foreground, by fitting colour models and cutting in turn.
@@ -44,7 +44,7 @@ def cut_out(
     color_weight
         The weight of the colour models' log-odds.
     threshold
-        The likelihood above which a pixel leans to the foreground.
+        The likelihood above which a pixel leans to the foreground. Left out, it is the one that promises the best IoU.
     rounds
         How many cuts to make.
 
@@ -60,7 +60,7 @@ def cut_out(
             (right + 1) * calm[:, 1:] * calm[:, :-1] * right**0.5,
             (down + 1) * calm[1:] * calm[:-1] * down**0.5,
         )
-    leaning = log_odds(likelihood) - log_odds(np.array(threshold))
+    leaning = log_odds(likelihood) - log_odds(np.array(threshold or _best_threshold(likelihood)))
     mask, weights = leaning > 0, likelihood
     for _ in range(rounds):
         costs = fit_colors(image, weights).costs(image)
@@ -96,6 +96,14 @@ def log_odds(chances: NDArray[Any]) -> NDArray[np.float32]:
     """Bounded, so that no pixel is beyond doubt."""
     bounded = chances.clip(0.005, 0.995)
     return np.asarray(np.log(bounded / (1 - bounded)), np.float32)
+
+
+def _best_threshold(likelihood: Map) -> float:
+    """A pixel raises the expected IoU, J, if its chance is above J / (1 + J). So a faint object is still cut out."""
+    chances = np.sort(likelihood, axis=None)[::-1].astype(float)
+    hits = chances.cumsum()
+    best = (hits / (hits[-1] + (1 - chances).cumsum())).max()
+    return float(max(best / (1 + best), 0.02))
 
 
 def _alike(differences: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Map, node
+from sightgraph_plugins.image import blur, resample
 
 from .cutting import log_odds
 from .matching import Resemblance
-from .patches import Floats, Patches, squared_distances
+from .patches import Floats, Patches, squared_distances, value_at
 
 __all__ = ["Likelihoods", "foreground_likelihoods"]
 
@@ -110,6 +111,8 @@ def round_cues(patches: Patches, other: Patches, resemblance: Resemblance, *beli
             _average(around / 0.1, patches, own),
             _average(apart / 0.15, other, theirs),
             np.linalg.norm(places, axis=1).clip(0, 5),
+            *_enclosure(patches, own),
+            own / (own.max() + 0.02),
             votes,
             near @ votes,
             np.full(len(own), agreement),
@@ -139,6 +142,14 @@ def _about_object(patches: Patches, belief: Floats) -> Floats:
     weights = patches.areas * belief**2 + 1e-9
     offsets = patches.centers - np.average(patches.centers, axis=0, weights=weights)
     return np.asarray(offsets / np.sqrt(np.average(offsets**2, axis=0, weights=weights) + 1e-3), np.float32)
+
+
+def _enclosure(patches: Patches, belief: Floats) -> Floats:
+    """The highest belief met on the way to each side of the frame, lowest first. It finds holes and windows."""
+    labels = resample(patches.labels, (64, 64), nearest=True)
+    grid = blur(belief[labels], 0.7)
+    highest = [np.rot90(np.maximum.accumulate(np.rot90(grid, turns)), -turns) for turns in range(4)]
+    return value_at(np.sort(np.dstack(highest))[..., :3], patches.centers).T
 
 
 def _average(distances: Floats, patches: Patches, belief: Floats) -> Floats:

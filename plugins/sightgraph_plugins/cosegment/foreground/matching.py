@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sightgraph import node
 from sightgraph_plugins.features import Pyramid
 
-from .patches import Floats, Patches, squared_distances
+from .patches import Floats, Patches, squared_distances, value_at
 
 __all__ = ["Resemblance", "match_patches"]
 
@@ -57,8 +57,8 @@ def match_patches(patches: Patches, other: Patches, features: Pyramid, other_fea
     cues = np.column_stack([_standard(best), _standard(best - within.max(axis=1)), np.exp(-returned / 0.15)])
     cells = squared_distances(patches.centers, places).argmin(axis=1)
     return Resemblance(
-        _votes(across[cells], _at(other.labels, their_places), len(other.areas)),
-        _votes(within[cells], _at(patches.labels, places), len(patches.areas)),
+        _votes(across[cells], value_at(other.labels, their_places), len(other.areas)),
+        _votes(within[cells], value_at(patches.labels, places), len(patches.areas)),
         cues[cells].astype(np.float32),
     )
 
@@ -81,12 +81,6 @@ def windows(features: Pyramid, level: int) -> tuple[Floats, Floats]:
     vectors = vectors.reshape(len(x), -1)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + features.kind.step
     return vectors, np.column_stack([2 * x / columns - 1, 2 * y / rows - 1]).astype(np.float32)
-
-
-def _at(grid: NDArray[np.integer], places: Floats) -> NDArray[np.integer]:
-    size = np.array(grid.shape[::-1])
-    x, y = ((places + 1) / 2 * size).astype(int).clip(0, size - 1).T
-    return np.asarray(grid[y, x])
 
 
 def _votes(similarities: Floats, owners: NDArray[np.integer], count: int) -> Floats:

@@ -129,6 +129,13 @@ def means(labels: Labels, values: NDArray[Any]) -> Floats:
     return np.asarray(np.transpose(sums / np.bincount(flat)), np.float32)
 
 
+def value_at(grid: NDArray[Any], places: Floats) -> NDArray[Any]:
+    """The cells of `grid` at places whose x and y run from −1 to 1."""
+    size = np.array(grid.shape[1::-1])
+    x, y = ((places + 1) / 2 * size).astype(int).clip(0, size - 1).T
+    return np.asarray(grid[y, x])
+
+
 def squared_distances(first: Floats, second: Floats) -> Floats:
     """Between each row of `first` and each of `second`."""
     return np.asarray(((first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T).clip(0))
