@@ -3,7 +3,7 @@ inputs:
   image1: Image
   image2: Image
   longest: {type: int, default: 256, doc: The longer side of the size at which both photos are matched.}
-  cell: {type: int, default: 3, doc: The width of a SIFT cell in pixels at that size.}
+  cell: {type: int, default: 4, doc: The width of a SIFT cell in pixels at that size.}
   levels: {type: int, default: 4, doc: The number of levels from coarse to fine.}
   match: {type: Node, default: flow.match_sift, doc: "Finds the flow between the levels, with its weights."}
 nodes:
@@ -25,5 +25,5 @@ outputs:
   flow2: {from: $full2, doc: From each pixel of image 2 to its place in image 1.}
   warp1: {from: $warped1, doc: Image 2 on image 1's grid.}
   warp2: {from: $warped2, doc: Image 1 on image 2's grid.}
-  flow_picture1: {from: $drawn1, format: jpeg}
-  flow_picture2: {from: $drawn2, format: jpeg}
+  picture1: {from: $drawn1, format: jpeg}
+  picture2: {from: $drawn2, format: jpeg}

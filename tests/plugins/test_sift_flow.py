@@ -41,7 +41,7 @@ def plain_propagation(costs, centres, sweeps):
             inbox[(y, x), 1]["twin"] = (costs[y, x] + belief((y, x), 0, "twin")).min(axis=1)
             for other, layer in itertools.product({(y, x + way), (y + way, x)} & set(pixels), (0, 1)):
                 table = step_cost((centres[other][layer] + steps)[:, None], centres[y, x, layer] + steps)
-                message = (table + belief((y, x), layer, other)).min(axis=1)
+                message = (table + belief((y, x), layer) / 2 - inbox[(y, x), layer].get(other, 0)).min(axis=1)
                 inbox[other, layer][y, x] = message - message.min()
     flow = centres.copy()
     for pixel in pixels:
@@ -52,7 +52,7 @@ def plain_propagation(costs, centres, sweeps):
 
 def test_propagation_matches_a_plain_version(random):
     count, sweeps = random.choice([3, 5]), int(random.integers(1, 4))
-    costs = random.integers(0, 120, (5, 6, count, count)).astype(np.float32)
+    costs = random.uniform(0, 120, (5, 6, count, count)).astype(np.float32)
     centres = random.integers(-3, 4, (5, 6, 2), np.int32)
     found = propagate(costs, centres, SMOOTHNESS, CUTOFF, PULL, sweeps)
     assert np.array_equal(found, plain_propagation(costs, centres, sweeps))

@@ -1,4 +1,4 @@
-"""Min-sum belief propagation on two layers of a grid: one for the flow's x parts, and one for its y parts."""
+"""Tree-reweighted min-sum belief propagation on two layers of a grid: the flow's x parts, and its y parts."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ def propagate(
     """
     height, width, count = costs.shape[:3]
     slope, cap, radius = np.float32(smoothness), np.float32(cutoff), count // 2
+    # A row and a column each get half of a belief. Given all of it, the first corner's choice floods the grid.
+    share = np.float32(0.5 if height > 1 and width > 1 else 1)
     inbox = np.zeros((height, width, 2, 5, count), np.float32)
     own, spread = np.empty((2, count), np.float32), np.empty(count, np.float32)
     flow = np.empty((height, width, 2), np.int32)
@@ -53,7 +55,8 @@ def propagate(
                         to, back = (_LEFT + axis, _RIGHT + axis) if way > 0 else (_RIGHT + axis, _LEFT + axis)
                         for layer in range(2):
                             for i in range(count):
-                                spread[i] = own[layer, i] + inbox[y, x, layer, _TWIN, i] - inbox[y, x, layer, back, i]
+                                belief = own[layer, i] + inbox[y, x, layer, _TWIN, i]
+                                spread[i] = share * belief - inbox[y, x, layer, back, i]
                             least = _lower_envelope(spread, slope)
                             shift = centres[row, column, layer] - centres[y, x, layer]
                             for i in range(count):
@@ -85,12 +88,13 @@ def _lower_envelope(values: Floats, slope: np.float32) -> np.float32:
     return np.float32(least)
 
 
-@kernel(inline="always")
+@kernel
 def _best(costs: Floats, y: int, x: int, own: Floats) -> tuple[int, int]:
     """Both parts are chosen together: where two vectors tie, separate choices could mix them."""
     least, best = costs[y, x, 0, 0] + own[0, 0] + own[1, 0], (0, 0)
     for j in range(own.shape[1]):
         for i in range(own.shape[1]):
-            if (total := costs[y, x, j, i] + own[0, i] + own[1, j]) < least:
+            total = costs[y, x, j, i] + own[0, i] + own[1, j]
+            if total < least:
                 least, best = total, (i, j)
     return best

@@ -69,12 +69,12 @@ def match_sift(
     source: SiftLevels,
     target: SiftLevels,
     *,
-    smoothness: Annotated[float, Field(ge=0, le=1e6)] = 2.0,
-    cutoff: Annotated[float, Field(ge=0, le=1e6)] = 40.0,
+    smoothness: Annotated[float, Field(ge=0, le=1e6)] = 0.6,
+    cutoff: Annotated[float, Field(ge=0, le=1e6)] = 12.0,
     pull: Annotated[float, Field(ge=0, le=1e6)] = 0.005,
     top_radius: Annotated[int, Field(ge=0, le=50)] = 10,
     radius: Annotated[int, Field(ge=0, le=50)] = 2,
-    sweeps: Annotated[int, Field(ge=1)] = 3,
+    sweeps: Annotated[int, Field(ge=1)] = 4,
 ) -> Flow:
     """The flow from `source` to `target`, by belief propagation on each level round the flow of the level above.
 
@@ -96,11 +96,13 @@ def match_sift(
 
     Notes
     -----
-    The authors' demo makes dozens of passes on every level. Here the finer levels, which cost most, get few.
+    Messages are tree-reweighted, which needs far fewer passes than the authors' plain propagation. Their demo's
+    smoothness and cutoff are 2 and 40.
 
     References
     ----------
     Liu, Yuen and Torralba, "SIFT Flow: Dense Correspondence across Scenes and Its Applications", PAMI 2011.
+    Kolmogorov, "Convergent Tree-Reweighted Message Passing for Energy Minimization", PAMI 2006.
     """
     if [level.shape for level in source.levels] != [level.shape for level in target.levels]:
         raise ValueError("the two images' descriptors differ in size or kind: pass both through flow.common_size")
