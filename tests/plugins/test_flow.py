@@ -96,7 +96,11 @@ def test_points_move_by_the_flow_where_they_are(flow, random, nearest):
 
 @pytest.mark.parametrize(
     ("columns", "message"),
-    [({"x": [1], "row": [2]}, "no column `y`, only `x`, `row`"), ({"x": ["left"], "y": [2]}, "`x` must hold only")],
+    [
+        ({"x": [1], "row": [2]}, "no column `y`, only `x`, `row`"),
+        ({"x": ["1", "NA"], "y": [2, 3]}, "point 2 has `NA` for `x`"),
+        ({"x": ["1,234"], "y": [2]}, "thousands or decimals"),
+    ],
 )
 def test_a_table_without_points_is_refused(columns, message):
     with pytest.raises(ValueError, match=message):

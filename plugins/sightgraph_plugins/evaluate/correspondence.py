@@ -39,7 +39,7 @@ def flow_accuracy(flow: Flow, truth: Flow, target: Image | Flow, *, tolerance: T
 def mask_iou(mask: Mask, truth: Mask) -> float:
     """The pixels in both masks, as a share of those in either. Two empty masks score 0."""
     _check_size("mask", mask, truth)
-    return float(np.count_nonzero(mask & truth) / max(np.count_nonzero(mask | truth), 1))
+    return int(np.count_nonzero(mask & truth)) / max(int(np.count_nonzero(mask | truth)), 1)
 
 
 @node
@@ -57,20 +57,21 @@ def pck(points: Table, truth: Table, *, tolerance: Tolerance = 0.1) -> float:
     ----------
     Ham, Cho, Schmid and Ponce, "Proposal Flow", CVPR 2016.
     """
-    return share_correct(positions(points), positions(truth), tolerance, np.ones(len(points), bool))
+    return share_correct(positions(points), positions(truth), tolerance)
 
 
 def share_correct(
-    found: NDArray[np.float64], truth: NDArray[np.float64], tolerance: float, wanted: NDArray[np.bool_]
+    found: NDArray[np.float64], truth: NDArray[np.float64], tolerance: float, wanted: NDArray[np.bool_] | None = None
 ) -> float:
-    """`pck` over the rows in `wanted`."""
+    """`pck` over the rows in `wanted`, or over all."""
     if len(found) != len(truth):
         raise ValueError(f"there are {len(found)} keypoints, but {len(truth)} partners")
     shown = np.isfinite(truth).all(axis=1)
-    if not (shown & wanted).any():
+    judged = shown if wanted is None else shown & wanted
+    if not judged.any():
         raise ValueError("no keypoint has a partner")
     near = np.hypot(*(found - truth).T) <= tolerance * np.ptp(truth[shown], axis=0).max()
-    return float(near[shown & wanted].mean())
+    return float(near[judged].mean())
 
 
 def _check_size(name: str, result: NDArray[Any], truth: NDArray[Any]) -> None:

@@ -103,7 +103,8 @@ def pair_keypoints(
     def score(side: _Side, other: _Side) -> float:
         ours, theirs = (each.truth("keypoints", truth, by_image=True) for each in (side, other))
         carried = carry_points(ours, side.result("flow", flow1, flow2), nearest=True)
-        return share_correct(positions(carried), positions(theirs), tolerance, np.isfinite(positions(ours)).all(axis=1))
+        shown = np.isfinite(positions(ours).sum(axis=1))
+        return share_correct(positions(carried), positions(theirs), tolerance, shown)
 
     return _scores("pck", pairs, score, work)
 

@@ -38,8 +38,8 @@ def restore(flow: Flow, target: Image, original: Image, target_original: Image) 
 def rescale(flow: Flow, target: tuple[int, ...], shape: tuple[int, ...], new_target: tuple[int, ...]) -> Flow:
     """`restore`, given only the images' shapes."""
     valid = known(flow)
-    gains = np.divide(new_target[1::-1], target[1::-1])
-    result = resample((np.where(valid[..., None], flow, 0) * gains).astype(np.float32), shape)
+    gains = np.divide(new_target[1::-1], target[1::-1], dtype=np.float32)
+    result: Flow = resample(np.where(valid[..., None], flow, np.float32(0)) * gains, shape)
     for part, axis in enumerate((1, 0)):
         stretch = (new_target[axis] * flow.shape[axis]) / (target[axis] * shape[axis]) - 1
         if stretch:

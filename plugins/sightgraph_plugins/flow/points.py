@@ -1,11 +1,15 @@
 """Keypoints: tables with the columns `x` and `y`, in pixels from 0."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Flow, Table, kernel, node
 
 from .following import flow_at
+
+_NUMBER = re.compile(r"([+-]?\d*[.,]?\d+(e[+-]?\d+)?|nan)?", re.IGNORECASE | re.ASCII)
 
 
 @node
@@ -29,11 +33,19 @@ def carry_points(points: Table, flow: Flow, *, nearest: bool = False) -> Table:
 
 def positions(points: Table) -> NDArray[np.float64]:
     """The points as N×2."""
-    titles = [_title(points, axis) for axis in "xy"]
-    for title in titles:
-        if len(points) and points[title].dtype.kind not in "iuf":
-            raise ValueError(f"the points' column `{title}` must hold only numbers")
-    return np.stack([points[title].astype(np.float64) for title in titles], axis=1)
+    return np.stack([_numbers(points, _title(points, axis)) for axis in "xy"], axis=1)
+
+
+def _numbers(points: Table, title: str) -> NDArray[np.float64]:
+    column = points[title]
+    if column.dtype.kind == "U":
+        for number, cell in enumerate(column.tolist(), 1):
+            if not _NUMBER.fullmatch(cell):
+                raise ValueError(f"point {number} has `{cell}` for `{title}`: write a number, or `nan` if it is hidden")
+        if any("," in cell for cell in column):
+            raise ValueError(f"the commas in `{title}` may mark thousands or decimals: write its numbers with points")
+        column = np.where(column == "", "nan", column)
+    return column.astype(np.float64)
 
 
 def _title(points: Table, axis: str) -> str:
