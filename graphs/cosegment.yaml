@@ -13,7 +13,11 @@ nodes:
   features1: {use: $features, image: $small1}
   features2: {use: $features, image: $upright2}
 
-  # If the objects face opposite ways, everything up to the results sees the second photo mirrored.
+  # A first guess at where the object is.
+  foreground1: {use: cosegment-foreground, image: $small1, other: $upright2, features: $features1, other_features: $features2}
+  foreground2: {use: cosegment-foreground, image: $upright2, other: $small1, features: $features2, other_features: $features1}
+
+  # If the objects face opposite ways, everything from here to the results sees the second photo mirrored.
   turned2: {use: cosegment.mirror_image, image: $upright2}
   turned_features2: {use: $features, image: $turned2}
   facing:
@@ -23,17 +27,26 @@ nodes:
     features1: $features1
     features2: $features2
     mirror_features: $turned_features2
+    likelihood1: $foreground1.likelihood
+    likelihood2: $foreground2.likelihood
   small2: {use: cosegment.mirror_image, image: $upright2, mirrored: $facing.mirrored}
   large2: {use: cosegment.mirror_image, image: $image2, mirrored: $facing.mirrored}
+  likelihood2: {use: cosegment.mirror_map, values: $foreground2.likelihood, mirrored: $facing.mirrored}
+  guess2: {use: cosegment.mirror_mask, mask: $foreground2.mask, mirrored: $facing.mirrored}
 
-  # First guesses: where the object is, and where it goes.
-  foreground1: {use: cosegment-foreground, image: $small1, other: $small2, features: $features1, other_features: $facing.features}
-  foreground2: {use: cosegment-foreground, image: $small2, other: $small1, features: $facing.features, other_features: $features1}
-  descriptors: {use: cosegment.describe_pair, image1: $small1, image2: $small2, features1: $features1, features2: $facing.features}
+  # A first guess at where it goes.
+  descriptors:
+    use: cosegment.describe_pair
+    image1: $small1
+    image2: $small2
+    features1: $features1
+    features2: $facing.features
+    likelihood1: $foreground1.likelihood
+    likelihood2: $likelihood2
   matches1: {use: cosegment.match_table, source: $descriptors.first, target: $descriptors.second}
   matches2: {use: cosegment.match_table, source: $descriptors.second, target: $descriptors.first}
   candidates1: {use: cosegment.flow_candidates, matches: $matches1, likelihood: $foreground1.likelihood}
-  candidates2: {use: cosegment.flow_candidates, matches: $matches2, likelihood: $foreground2.likelihood}
+  candidates2: {use: cosegment.flow_candidates, matches: $matches2, likelihood: $likelihood2}
 
   # The model: superpixels, the layers above them, and refinement from the top down.
   regions1: {use: cosegment.superpixels, image: $small1}
@@ -51,8 +64,8 @@ nodes:
     image: $small2
     regions: $regions2
     candidates: $candidates2
-    likelihood: $foreground2.likelihood
-    mask: $foreground2.mask
+    likelihood: $likelihood2
+    mask: $guess2
     colors: $foreground2.colors
   built1: {use: cosegment.build_layers, graph: $base1, image: $small1, matches: $matches1, candidates: $candidates1}
   built2: {use: cosegment.build_layers, graph: $base2, image: $small2, matches: $matches2, candidates: $candidates2}
@@ -68,8 +81,10 @@ nodes:
     candidates2: $candidates2
 
   # From nodes to pixels.
-  dense1: {use: cosegment.pixel_flow, graph: $refined.first}
-  dense2: {use: cosegment.pixel_flow, graph: $refined.second}
+  blend1: {use: cosegment.pixel_flow, graph: $refined.first}
+  blend2: {use: cosegment.pixel_flow, graph: $refined.second}
+  dense1: {use: cosegment.polish_flow, flow: $blend1, back: $blend2, features: $features1, other_features: $facing.features}
+  dense2: {use: cosegment.polish_flow, flow: $blend2, back: $blend1, features: $facing.features, other_features: $features1}
   alpha1: {use: cosegment.alpha_map, graph: $refined.first}
   alpha2: {use: cosegment.alpha_map, graph: $refined.second}
   cut1:
@@ -91,7 +106,7 @@ nodes:
     other: $small1
     features: $facing.features
     other_features: $features1
-    likelihood: $foreground2.likelihood
+    likelihood: $likelihood2
     alpha: $alpha2
     other_alpha: $alpha1
     flow: $dense2

@@ -8,7 +8,7 @@ from .layers import EnergyWeights, LayeredGraph
 from .matches import MatchTable, match_table
 from .mirroring import mirror_flows, mirror_image, mirror_map, mirror_mask, mirror_test
 from .pictures import draw_layers
-from .pixels import pixel_flow
+from .pixels import pixel_flow, polish_flow
 from .regions import superpixels, working_size
 from .top_down import alpha_map, refine_layers
 
@@ -32,6 +32,7 @@ __all__ = [
     "mirror_mask",
     "mirror_test",
     "pixel_flow",
+    "polish_flow",
     "refine_layers",
     "superpixels",
     "working_size",

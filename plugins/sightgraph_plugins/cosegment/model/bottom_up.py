@@ -13,6 +13,7 @@ from sightgraph_plugins.segment import region_graph
 
 from .candidates import FlowCandidates
 from .energy import flow_costs, lay_out, neighbor_ties, parent_ties, tie_costs
+from .grids import grid_points
 from .layers import (
     ALPHA,
     LEAST_ALPHA,
@@ -24,7 +25,7 @@ from .layers import (
     region_means,
     sums,
 )
-from .matches import MatchTable, grid_points
+from .matches import MatchTable
 from .sweeps import candidate_hints, local_candidates, sweep
 
 Weight = Annotated[float, Field(ge=0, le=1e3)]
@@ -121,8 +122,8 @@ def build_layers(
     *,
     most: Annotated[int, Field(ge=1, le=12)] = 8,
     sweeps: Annotated[int, Field(ge=0)] = 2,
-    node_price: Annotated[float, Field(ge=0)] = 100.0,
-    growth: Annotated[float, Field(ge=1, le=100)] = 3.0,
+    node_price: Annotated[float, Field(ge=0)] = 200.0,
+    growth: Annotated[float, Field(ge=1, le=100)] = 5.0,
     color_fit: Weight = 0.5,
 ) -> LayeredGraph:
     """Optimises the first layer, then adds layers of ever larger regions, each with labels of its own.

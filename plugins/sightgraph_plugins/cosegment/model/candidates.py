@@ -11,8 +11,9 @@ from pydantic import Field
 from sightgraph import Map, kernel, node
 from sightgraph_plugins.image import resample
 
-from .descriptors import SCALES, Floats
-from .matches import GAIN_STEP, MatchTable, grid_points
+from .descriptors import SCALES
+from .grids import Floats, grid_points
+from .matches import GAIN_STEP, MatchTable
 
 _BLOCK = 4  # Grid points along the side of a block, whose points vote together.
 _SLACK = 3  # How many grid steps a block may stray from the transform that it supports.

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Work, kernel, node
+from sightgraph import Image, Map, Work, kernel, node
 from sightgraph_plugins.features import Pyramid
+from sightgraph_plugins.image import resample
 
-Floats = NDArray[np.float32]
+from .grids import Floats, grid_points, straddle
+
 SCALES_PER_OCTAVE = 3
 SCALES = 2 ** (np.arange(-3, 4) / SCALES_PER_OCTAVE)
 OWN_SCALE = len(SCALES) // 2
@@ -43,14 +45,18 @@ def describe_pair(
     image2: Image,
     features1: Pyramid,
     features2: Pyramid,
+    likelihood1: Map,
+    likelihood2: Map,
     work: Work,
     *,
     step: Annotated[int, Field(ge=4)] = 8,
     spacing: Annotated[float, Field(gt=0)] = 8.0,
-    taps: Annotated[int, Field(ge=1, le=9)] = 5,
-    channels: Annotated[int, Field(ge=1)] = 12,
-    length: Annotated[int, Field(ge=1)] = 128,
+    taps: Annotated[int, Field(ge=1, le=9)] = 7,
+    channels: Annotated[int, Field(ge=1)] = 8,
+    length: Annotated[int, Field(ge=1)] = 96,
     whitening: Annotated[float, Field(ge=0, le=1)] = 1.0,
+    outline: Annotated[float, Field(ge=0)] = 0.3,
+    place: Annotated[float, Field(ge=0)] = 0.4,
 ) -> DescribedPair:
     """Descriptors of both photos, in one space that is fitted to the pair.
 
@@ -68,6 +74,9 @@ def describe_pair(
         How many principal components to keep of a cell, and of a patch.
     whitening
         At 0 the components keep their variances, and at 1 they are nearly equal.
+    outline, place
+        The weights, beside 1 for the features, of the likelihood around a point and of where the point lies
+        within the likely object. They keep unlike objects together where the features fail.
     """
     if features1.kind != features2.kind:
         raise ValueError(f"`{features1.kind.name}` features cannot be compared with `{features2.kind.name}` features")
@@ -89,14 +98,40 @@ def describe_pair(
     sample = np.concatenate([side.reshape(-1, side.shape[-1])[::3] for side in patches])
     _, projection = principal_axes(sample, length, whitening)
 
-    def projected(side: Floats) -> Floats:
-        vectors = side.reshape(-1, side.shape[-1]) @ projection
-        vectors -= vectors.mean(axis=0)
-        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + np.float32(1e-6)
-        return vectors.reshape(*side.shape[:3], -1)
+    def completed(side: tuple[Floats, Map]) -> Floats:
+        own, likelihood = side
+        looks = (own.reshape(-1, own.shape[-1]) @ projection).reshape(*own.shape[:3], -1)
+        looks = _unit(looks - looks.mean(axis=(1, 2), keepdims=True))
+        coarse = resample(likelihood, own.shape[1:])
+        places = np.broadcast_to(_places(coarse), (*own.shape[:3], 4))
+        return _unit(np.concatenate([looks, outline * _outlines(coarse), place * places], axis=-1))
 
-    first, second = work.map(projected, patches)
+    first, second = work.map(completed, list(zip(patches, (likelihood1, likelihood2), strict=True)))
     return DescribedPair(Descriptors(first, image1.shape[:2]), Descriptors(second, image2.shape[:2]))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-6)))
+
+
+def _outlines(likelihood: Map) -> Floats:
+    """At each scale, a 5×5 patch of the likelihood around each point, as a vector of at most unit length."""
+    rows, columns = likelihood.shape
+    patches = np.empty((len(SCALES), rows, columns, 25), np.float32)
+    for out, gap in zip(patches, SCALES * max(rows, columns) / 20, strict=True):
+        soft = cv2.GaussianBlur(likelihood, (0, 0), gap / 2)
+        _read_patches((soft[..., None] - 0.5) * 0.4, 5, gap / rows, gap / columns, out)
+    return patches
+
+
+def _places(likelihood: Map) -> Floats:
+    """Unit vectors that turn with a point's offset from the object's middle, in units of the object's spread."""
+    points, weights, waves = grid_points(likelihood.shape, likelihood.shape), likelihood**2 + 1e-4, []
+    for axis in points.real, points.imag:
+        offsets = axis - np.average(axis, weights=weights)
+        angles = 2.5 * np.tanh(0.3 * offsets / np.sqrt(np.average(offsets**2, weights=weights) + 0.25))
+        waves += [np.cos(angles), np.sin(angles)]
+    return (np.dstack(waves) / np.sqrt(2)).astype(np.float32)
 
 
 def nearest_level(features: Pyramid, shape: tuple[int, ...], cell: float) -> Floats:
@@ -113,14 +148,6 @@ def principal_axes(rows: Floats, count: int, whitening: float) -> tuple[Floats, 
     variances, axes = variances[-count:].clip(0), axes[:, -count:]
     gains = (variances + 0.1 * variances.mean() + 1e-12) ** (-whitening / 2)
     return center, np.ascontiguousarray(axes * gains / gains.max(), np.float32)
-
-
-@kernel(inline="always")
-def straddle(place: float, count: int) -> tuple[int, int, float]:
-    """The two cells around a place that is measured in cells from the edge, and the second one's share."""
-    place = min(max(place - 0.5, 0.0), count - 1.0)
-    before = int(place)
-    return before, min(before + 1, count - 1), place - before
 
 
 @kernel(fastmath=True)

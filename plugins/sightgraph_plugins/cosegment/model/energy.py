@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from sightgraph import kernel
 
-from .descriptors import OWN_SCALE, SCALES, SCALES_PER_OCTAVE, straddle
+from .descriptors import OWN_SCALE, SCALES, SCALES_PER_OCTAVE
+from .grids import grid_points, straddle
 from .layers import ALPHA, Indices, LayeredGraph, Reals, spreads
-from .matches import GAIN_STEP, MatchTable, grid_points
+from .matches import GAIN_STEP, MatchTable
 
 Label = tuple[float, float, float, float, float]
 _SMALLEST, _LARGEST, _SCALE_COUNT = float(SCALES[0]) / 1.2, float(SCALES[-1]) * 1.2, len(SCALES)

@@ -57,9 +57,3 @@ def match_table(source: Descriptors, target: Descriptors, *, floor: Annotated[fl
         gains[start : start + _ROWS_AT_ONCE] = cv2.convertScaleAbs(scores, alpha=1 / GAIN_STEP, beta=-floor / GAIN_STEP)
     table = gains.reshape(*own.shape[:2], *target.vectors.shape[:3])
     return MatchTable(table, cv2.mean(gains)[0], source.size, target.size)
-
-
-def grid_points(grid: tuple[int, ...], size: tuple[int, ...]) -> NDArray[np.complex128]:
-    """The middles of the cells of a grid that spans an image, as x + iy from the image's corner."""
-    ys, xs = ((np.arange(count) + 0.5) * (length / count) for count, length in zip(grid[:2], size[:2], strict=True))
-    return np.asarray(xs + 1j * ys[:, None])

@@ -32,12 +32,14 @@ def mirror_test(
     features1: Pyramid,
     features2: Pyramid,
     mirror_features: Pyramid,
+    likelihood1: Map,
+    likelihood2: Map,
     work: Work,
     *,
     margin: float = 0.08,
     step: Annotated[int, Field(ge=4)] = 10,
-    taps: Annotated[int, Field(ge=1, le=9)] = 5,
-    channels: Annotated[int, Field(ge=1)] = 12,
+    taps: Annotated[int, Field(ge=1, le=9)] = 7,
+    channels: Annotated[int, Field(ge=1)] = 8,
 ) -> Facing:
     """Whether the second photo matches the first better when mirrored, and its features the better way round.
 
@@ -55,11 +57,15 @@ def mirror_test(
         As for `describe_pair`.
     """
 
-    def score(features: Pyramid) -> float:
-        one, two = describe_pair(image1, image2, features1, features, work, step=step, taps=taps, channels=channels)
-        return sum(max(1e-3, flow_candidates(match_table(*pair)).scores[0]) for pair in ((one, two), (two, one)))
+    def score(mirrored: bool) -> float:
+        features, likelihood = mirror_features if mirrored else features2, _mirror(likelihood2, mirrored)
+        one, two = describe_pair(
+            image1, image2, features1, features, likelihood1, likelihood, work, step=step, taps=taps, channels=channels
+        )
+        found = flow_candidates(match_table(one, two), likelihood1), flow_candidates(match_table(two, one), likelihood)
+        return sum(max(1e-3, candidates.scores[0]) for candidates in found)
 
-    plain, turned = work.map(score, [features2, mirror_features])
+    plain, turned = work.map(score, [False, True])
     evidence = float(2 * (turned - plain) / (turned + plain))
     return Facing(evidence > margin, evidence, mirror_features if evidence > margin else features2)
 

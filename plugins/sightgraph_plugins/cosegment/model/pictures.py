@@ -12,7 +12,7 @@ _OUTLINE = (255, 220, 0)
 
 @node
 def draw_layers(image: Image, graph: LayeredGraph) -> Image:
-    """The layers side by side, from the superpixels up. Nodes are outlined, and dimmed as far as they are background."""
+    """The layers side by side, from the superpixels up. Nodes are outlined, and background ones dimmed."""
     photo, tiles, captions = resample(image, graph.regions.shape), [], []
     for number, owners in enumerate(graph.owners, 1):
         nodes = owners[graph.regions]

@@ -34,7 +34,7 @@ def refine_layers(
     random: np.random.Generator,
     work: Work,
     *,
-    sweeps: Annotated[int, Field(ge=0)] = 3,
+    sweeps: Annotated[int, Field(ge=0)] = 2,
 ) -> RefinedPair:
     """Local expansion moves at every node of both graphs, from the top layer down.
 
