@@ -45,7 +45,8 @@ def flow_candidates(
     *,
     count: Annotated[int, Field(ge=1)] = 6,
     stiffness: Annotated[float, Field(ge=0)] = 0.15,
-    window: Annotated[float, Field(gt=0)] = 40.0,
+    window: Annotated[float, Field(gt=0)] = 24.0,
+    consensus: Annotated[float, Field(ge=0)] = 0.0,
 ) -> FlowCandidates:
     """The shifts and scales that most matches agree on, for the whole object and for each window.
 
@@ -59,6 +60,8 @@ def flow_candidates(
         What a block of points loses for each grid step that it strays, in standard deviations.
     window
         The deviation of a window's Gaussian weights, in pixels.
+    consensus
+        The weight of the whole object's vote in each window's choice. At 0 a window decides alone, as in the paper.
     """
     grid, target_grid = matches.gains.shape[:2], matches.gains.shape[3:]
     points, targets = grid_points(grid, matches.size), grid_points(target_grid, matches.target_size)
@@ -88,7 +91,8 @@ def flow_candidates(
 
     middles = grid_points(masses.shape, matches.size).ravel()
     nearness = np.exp(-0.5 * np.abs((middles[:, None] - middles) / window) ** 2).astype(np.float32)
-    local = nearness @ votes.reshape(masses.size, -1) / (nearness @ masses.ravel())[:, None] + support.ravel()
+    local = nearness @ votes.reshape(masses.size, -1) / (nearness @ masses.ravel())[:, None]
+    local += consensus * support.ravel() - 1e-3 * unrest
     return FlowCandidates(
         transforms(best), support.flat[best].astype(float), transforms(local.argmax(axis=1).reshape(masses.shape))
     )

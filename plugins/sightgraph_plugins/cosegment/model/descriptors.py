@@ -131,7 +131,7 @@ def _places(likelihood: Map) -> Floats:
         offsets = axis - np.average(axis, weights=weights)
         angles = 2.5 * np.tanh(0.3 * offsets / np.sqrt(np.average(offsets**2, weights=weights) + 0.25))
         waves += [np.cos(angles), np.sin(angles)]
-    return (np.dstack(waves) / np.sqrt(2)).astype(np.float32)
+    return np.asarray(np.dstack(waves) / np.sqrt(2), np.float32)
 
 
 def nearest_level(features: Pyramid, shape: tuple[int, ...], cell: float) -> Floats:

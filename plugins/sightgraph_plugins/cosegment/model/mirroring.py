@@ -36,7 +36,7 @@ def mirror_test(
     likelihood2: Map,
     work: Work,
     *,
-    margin: float = 0.08,
+    margin: float = 0.07,
     step: Annotated[int, Field(ge=4)] = 10,
     taps: Annotated[int, Field(ge=1, le=9)] = 7,
     channels: Annotated[int, Field(ge=1)] = 8,
@@ -50,6 +50,8 @@ def mirror_test(
     ----------
     mirror_features
         The features of the mirrored second photo.
+    likelihood1, likelihood2
+        The chance of foreground in the photos as they were given.
     margin
         The evidence that it takes to mirror. Symmetric objects tie, and should be left as they are. At 2 or more
         nothing is mirrored, and under −2 everything.

@@ -20,8 +20,8 @@ _CHANNELS = 8
 
 
 @node
-def pixel_flow(graph: LayeredGraph, *, smoothing: Annotated[float, Field(gt=0, le=100)] = 10.0) -> Flow:
-    """The flow of each pixel: a blend of the transforms around it, in which the foreground's count most.
+def pixel_flow(graph: LayeredGraph, *, smoothing: Annotated[float, Field(gt=0, le=100)] = 12.0) -> Flow:
+    """The flow of each pixel: a blend of the transforms around it on all layers. The foreground's count most.
 
     Parameters
     ----------
@@ -32,8 +32,10 @@ def pixel_flow(graph: LayeredGraph, *, smoothing: Annotated[float, Field(gt=0, l
     -----
     This and `polish_flow` take the place of the paper's pixel layer, its slowest step.
     """
-    weights = (graph.labels[:, ALPHA] ** 2).astype(np.float32)
-    motions = ((graph.labels[:, :ALPHA] - [1, 0, 0, 0]) * weights[:, None]).astype(np.float32)
+    labels = graph.labels[graph.owners]
+    shares = labels[..., ALPHA:] ** 2
+    motions = ((labels[..., :ALPHA] - [1, 0, 0, 0]) * shares).sum(axis=0).astype(np.float32)
+    weights = shares.sum(axis=(0, 2)).astype(np.float32)
     blend, total = (cv2.GaussianBlur(values[graph.regions], (0, 0), smoothing) for values in (motions, weights))
     a, b = np.moveaxis((blend / total[..., None]).view(np.complex64), -1, 0)
     return _as_vectors(a * grid_points(total.shape, total.shape) + b)
