@@ -1,4 +1,4 @@
-description: The first guess at the object that a photo shares with another. A step of `cosegment`.
+description: The first guess at the object that two photos share. A step of `cosegment`.
 inputs:
   image: {type: Image, doc: At the working size.}
   other: {type: Image, doc: At the working size.}
@@ -25,9 +25,16 @@ nodes:
     other: $theirs.patches
     resemblance: $forth
     other_resemblance: $back
-  mask: {use: cosegment.cut_out, image: $image, likelihood: $judged.likelihood, edges: $own.edges}
+  likelihood: {use: image.restore_map, values: $judged.likelihood, original: $image}
+  mask: {use: cosegment.cut_out, image: $image, likelihood: $likelihood, edges: $own.edges}
   colors: {use: cosegment.fit_colors, image: $image, weights: $mask}
+  other_likelihood: {use: image.restore_map, values: $judged.other_likelihood, original: $other}
+  other_mask: {use: cosegment.cut_out, image: $other, likelihood: $other_likelihood, edges: $theirs.edges}
+  other_colors: {use: cosegment.fit_colors, image: $other, weights: $other_mask}
 outputs:
-  likelihood: $judged.likelihood
+  likelihood: $likelihood
   mask: $mask
   colors: $colors
+  other_likelihood: $other_likelihood
+  other_mask: $other_mask
+  other_colors: $other_colors

@@ -6,8 +6,8 @@ inputs:
   features: features.Pyramid
   other_features: features.Pyramid
   likelihood: Map
+  other_likelihood: Map
   alpha: Map
-  other_alpha: Map
   flow: Flow
   other_flow: Flow
 nodes:
@@ -19,12 +19,12 @@ nodes:
     features: $features
     other_features: $other_features
     likelihood: $likelihood
-    other_alpha: $other_alpha
+    other: $other
   pooled:
     use: cosegment.pool_evidence
     likelihood: $likelihood
+    other_likelihood: $other_likelihood
     alpha: $alpha
-    other_alpha: $other_alpha
     flow: $flow
     confidence: $trust
   edges: {use: segment.local_edges, image: $image}

@@ -14,8 +14,7 @@ nodes:
   features2: {use: $features, image: $upright2}
 
   # A first guess at where the object is.
-  foreground1: {use: cosegment-foreground, image: $small1, other: $upright2, features: $features1, other_features: $features2}
-  foreground2: {use: cosegment-foreground, image: $upright2, other: $small1, features: $features2, other_features: $features1}
+  foreground: {use: cosegment-foreground, image: $small1, other: $upright2, features: $features1, other_features: $features2}
 
   # If the objects face opposite ways, everything from here to the results sees the second photo mirrored.
   turned2: {use: cosegment.mirror_image, image: $upright2}
@@ -27,12 +26,12 @@ nodes:
     features1: $features1
     features2: $features2
     mirror_features: $turned_features2
-    likelihood1: $foreground1.likelihood
-    likelihood2: $foreground2.likelihood
+    likelihood1: $foreground.likelihood
+    likelihood2: $foreground.other_likelihood
   small2: {use: cosegment.mirror_image, image: $upright2, mirrored: $facing.mirrored}
   large2: {use: cosegment.mirror_image, image: $image2, mirrored: $facing.mirrored}
-  likelihood2: {use: cosegment.mirror_map, values: $foreground2.likelihood, mirrored: $facing.mirrored}
-  guess2: {use: cosegment.mirror_mask, mask: $foreground2.mask, mirrored: $facing.mirrored}
+  likelihood2: {use: cosegment.mirror_map, values: $foreground.other_likelihood, mirrored: $facing.mirrored}
+  guess2: {use: cosegment.mirror_mask, mask: $foreground.other_mask, mirrored: $facing.mirrored}
 
   # A first guess at where it goes.
   descriptors:
@@ -41,11 +40,11 @@ nodes:
     image2: $small2
     features1: $features1
     features2: $facing.features
-    likelihood1: $foreground1.likelihood
+    likelihood1: $foreground.likelihood
     likelihood2: $likelihood2
   matches1: {use: cosegment.match_table, source: $descriptors.first, target: $descriptors.second}
   matches2: {use: cosegment.match_table, source: $descriptors.second, target: $descriptors.first}
-  candidates1: {use: cosegment.flow_candidates, matches: $matches1, likelihood: $foreground1.likelihood}
+  candidates1: {use: cosegment.flow_candidates, matches: $matches1, likelihood: $foreground.likelihood}
   candidates2: {use: cosegment.flow_candidates, matches: $matches2, likelihood: $likelihood2}
 
   # The model: superpixels, the layers above them, and refinement from the top down.
@@ -56,9 +55,9 @@ nodes:
     image: $small1
     regions: $regions1
     candidates: $candidates1
-    likelihood: $foreground1.likelihood
-    mask: $foreground1.mask
-    colors: $foreground1.colors
+    likelihood: $foreground.likelihood
+    mask: $foreground.mask
+    colors: $foreground.colors
   base2:
     use: cosegment.first_layer
     image: $small2
@@ -66,7 +65,7 @@ nodes:
     candidates: $candidates2
     likelihood: $likelihood2
     mask: $guess2
-    colors: $foreground2.colors
+    colors: $foreground.other_colors
   built1: {use: cosegment.build_layers, graph: $base1, image: $small1, matches: $matches1, candidates: $candidates1}
   built2: {use: cosegment.build_layers, graph: $base2, image: $small2, matches: $matches2, candidates: $candidates2}
   refined:
@@ -94,9 +93,9 @@ nodes:
     other: $small2
     features: $features1
     other_features: $facing.features
-    likelihood: $foreground1.likelihood
+    likelihood: $foreground.likelihood
     alpha: $alpha1
-    other_alpha: $alpha2
+    other_likelihood: $likelihood2
     flow: $dense1
     other_flow: $dense2
   cut2:
@@ -108,7 +107,7 @@ nodes:
     other_features: $features1
     likelihood: $likelihood2
     alpha: $alpha2
-    other_alpha: $alpha1
+    other_likelihood: $foreground.likelihood
     flow: $dense2
     other_flow: $dense1
 

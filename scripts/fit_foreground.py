@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 import PIL.Image
@@ -19,14 +20,16 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 import sightgraph
-from sightgraph_plugins.cosegment import Patches, Resemblance, match_patches
+from sightgraph_plugins.cosegment import Patches, Resemblance, cut_out, match_patches
 from sightgraph_plugins.cosegment.foreground.likelihood import ROUNDS, WEIGHTS, Judge, round_cues
 from sightgraph_plugins.cosegment.foreground.patches import Floats, means
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import resample, resize
+from sightgraph_plugins.segment import local_edges
 
 THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bird", "cat", "dog", "sign", "boat"}
+VEHICLES = {"aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"}
 HOG = {"use": "features.hog_pyramid", "cell": 4, "per_octave": 3, "smallest": 16}
-NOISE, DECAY = 0.3, 0.3
+NETWORKS, SAMPLES, NOISE = 3, 150, 0.6
 Photo = tuple[Path | np.ndarray, np.ndarray]
 
 
@@ -58,6 +61,36 @@ def labelled_pairs(folder: Path) -> Iterator[list[Photo]]:
         yield from map(list, zip(photos[::2], photos[1::2], strict=False))
 
 
+def boxed_pairs(folder: Path, random: np.random.Generator) -> Iterator[list[Photo]]:
+    """Crops around large vehicles, which have many colours and differ in them, with masks guessed from boxes."""
+    groups = defaultdict(list)
+    for path in sorted(folder.glob("annotations/*.xml")):
+        objects = list(ElementTree.parse(path).iterfind("object"))
+        for thing in objects:
+            name = thing.findtext("name")
+            box = np.array([float(thing.findtext(f"bndbox/{side}")) for side in ("xmin", "ymin", "xmax", "ymax")]) - 1
+            alone = sum(other.findtext("name") in (name, "person") for other in objects) == 1
+            if name in VEHICLES and alone and (box[2:] - box[:2]).min() > 100:
+                groups[name].append(guessed_mask(folder / "images" / f"{path.stem}.jpg", box, random))
+    for photos in groups.values():
+        yield from map(list, zip(photos[::2], photos[1::2], strict=False))
+
+
+def guessed_mask(path: Path, box: np.ndarray, random: np.random.Generator) -> Photo:
+    photo = PIL.Image.open(path).convert("RGB")
+    size = np.tile(box[2:] - box[:2], 2)
+    crop = (box + size * random.uniform(0.03, 0.3, 4) * (-1, -1, 1, 1)).clip(0, photo.size * 2).round()
+    image = resize(np.array(photo.crop(tuple(crop))), longest=320)
+    x, y = (
+        (np.linspace(crop[axis], crop[axis + 2], image.shape[1 - axis]) - box[axis]) / size[axis] * 2 - 1
+        for axis in (0, 1)
+    )
+    inside = (np.abs(x) < 1) & (np.abs(y)[:, None] < 1)
+    prior = (inside / (1 + np.exp(4 * (x**2 + y[:, None] ** 2 - 0.95)))).astype(np.float32)
+    mask = cut_out(image, prior, local_edges(image), smoothness=20, color_weight=0.8, threshold=0.5, rounds=3)
+    return image, binary_fill_holes(mask)
+
+
 def close_up(photo: Photo, random: np.random.Generator) -> Photo:
     """A mirrored crop, in which the object is larger, off centre, and often touches the frame."""
     path, mask = photo
@@ -76,7 +109,7 @@ def photo_graph(features: object, longest: int) -> dict[str, object]:
             "dense": {"use": "$features", "image": "$small"},
             "own": {"use": "cosegment-patches", "image": "$small"},
         },
-        "outputs": {"image": "$small", "dense": "$dense", "patches": "$own.patches", "edges": "$own.edges"},
+        "outputs": {"dense": "$dense", "patches": "$own.patches"},
     }
 
 
@@ -85,30 +118,33 @@ def sides(found: list[dict], masks: list[np.ndarray]) -> list[Side]:
         Side(
             own["patches"],
             match_patches(own["patches"], other["patches"], own["dense"], other["dense"]),
-            means(own["patches"].labels, resample(mask.astype(np.float32), own["image"].shape))[:, 0],
+            means(own["patches"].labels, resample(mask.astype(np.float32), own["patches"].labels.shape))[:, 0],
         )
         for own, other, mask in zip(found, found[::-1], masks, strict=True)
     ]
 
 
 def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generator) -> Judge:
-    """The mean of three networks, each on its own sample. That is one network with three times the units."""
+    """The mean of several networks, each on its own sample. That is one network with all of their units."""
+    # IoU counts a small object as much as a large one.
+    weights = np.repeat([(side.truth @ side.patches.areas + 0.03) ** -0.7 for side in photos], SAMPLES)
+    chances = [side.patches.areas / side.patches.areas.sum(dtype=float) for side in photos]
     hidden, output, bias = [], [], []
-    for seed in range(3):
-        picks = [random.choice(len(s.truth), 150, p=(a := s.patches.areas.astype(float)) / a.sum()) for s in photos]
+    for seed in range(NETWORKS):
+        picks = [random.choice(len(shares), SAMPLES, p=shares) for shares in chances]
         rows = np.concatenate([own[pick] for own, pick in zip(cues, picks, strict=True)])
         truth = np.concatenate([side.truth[pick] for side, pick in zip(photos, picks, strict=True)])
         mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-6
         # Noise keeps a network from knowing a photo by its cues.
         noisy = (rows - mean) / spread + NOISE * random.standard_normal(rows.shape, np.float32)
         network = MLPClassifier(
-            (24,), alpha=DECAY, batch_size=512, learning_rate_init=4e-3, max_iter=8, random_state=seed
+            (32,), alpha=0.1, batch_size=512, learning_rate_init=4e-3, max_iter=6, random_state=seed
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(noisy, truth > 0.5)
+            network.fit(noisy, truth > 0.5, sample_weight=weights / weights.mean())
         first = network.coefs_[0] / spread[:, None]
         hidden.append(np.vstack([first, network.intercepts_[0] - mean @ first]))
-        output.append(network.coefs_[1][:, 0] / 3)
+        output.append(network.coefs_[1][:, 0] / NETWORKS)
         bias.append(network.intercepts_[1][0])
     return Judge(np.hstack(hidden).astype(np.float32), np.hstack([*output, np.mean(bias)]).astype(np.float32))
 
@@ -131,13 +167,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path, help="a folder with pairs.csv, and mask1.png and mask2.png by each pair")
     parser.add_argument("--labelled", type=Path, help="a folder with images/, labels/ and classes.txt, such as MSRC")
+    parser.add_argument("--boxed", type=Path, help="a folder with images/ID.jpg and VOC annotations/ID.xml")
     parser.add_argument("--features", default=HOG, help="the node that gives dense features")
     parser.add_argument("--longest", type=int, default=320, help="the working size")
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
     options = parser.parse_args()
-    photos = [*masked_pairs(options.pairs), *(labelled_pairs(options.labelled) if options.labelled else ())]
     random = np.random.default_rng(0)
+    photos = list(masked_pairs(options.pairs))
     photos += [[close_up(photo, random) for photo in pair] for pair in photos]
+    photos += labelled_pairs(options.labelled) if options.labelled else []
+    photos += boxed_pairs(options.boxed, random) if options.boxed else []
     with sightgraph.Engine() as engine:
         graph = engine.load(photo_graph(options.features, options.longest))
         pairs = [sides([graph.run(image=path) for path, _ in pair], [mask for _, mask in pair]) for pair in photos]

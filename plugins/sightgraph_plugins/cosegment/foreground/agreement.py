@@ -1,48 +1,23 @@
-"""What the two directions of a solved pair say of each other: a last word on the mask, and a confidence map."""
+"""What the two directions of a solved pair say of each other: a confidence map, and a last word on the mask."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Flow, Map, Mask, node
+from sightgraph import Flow, Image, Map, node
 from sightgraph_plugins.features import Pyramid
+from sightgraph_plugins.flow import warp_map
 from sightgraph_plugins.image import blur, resample
 
 from .cutting import Weight, log_odds
 from .matching import level_near, windows
-from .patches import squared_distances
+from .patches import squared_distances, value_at
 
 __all__ = ["flow_confidence", "pool_evidence"]
 
-
-@node
-def pool_evidence(
-    likelihood: Map,
-    alpha: Map,
-    other_alpha: Map,
-    flow: Flow,
-    confidence: Map,
-    *,
-    own_weight: Weight = 1.0,
-    other_weight: Weight = 1.5,
-) -> Map:
-    """The chance of foreground after the model has run.
-
-    Parameters
-    ----------
-    alpha, other_alpha
-        The model's foreground weights in this photo and in the other.
-    own_weight
-        The most that `alpha` adds to the log-odds of `likelihood`, or takes off.
-    other_weight
-        The same for `other_alpha`, carried here by `flow`. It counts as far as `confidence` trusts the flow.
-    """
-    carried = _sampled(other_alpha, flow)
-    odds = log_odds(likelihood) + own_weight * (2 * alpha - 1) + other_weight * confidence * (2 * carried - 1)
-    return np.asarray(1 / (1 + np.exp(-odds)), np.float32)
+_GOOD_RANK = 0.03  # The share of the other photo's windows that may beat a good match.
+_SURROUNDINGS = 0.1  # Of the longer side.
 
 
 @node
@@ -52,15 +27,66 @@ def flow_confidence(
     features: Pyramid,
     other_features: Pyramid,
     likelihood: Map,
-    other_alpha: Map,
+    other: Image,
     *,
-    tolerance: Annotated[float, Field(gt=0)] = 0.04,
+    tolerance: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.04,
+    chance: Annotated[float, Field(gt=0, lt=1)] = 0.1,
 ) -> Map:
-    """How far to trust the flow at each pixel, from 0 to 1."""
-    return np.asarray(np.exp(-((round_trip / (tolerance * max(flow.shape))) ** 2)), np.float32)
+    """How far to trust the flow at each pixel, from 0 to 1. It is low everywhere if the photos share nothing.
+
+    A pixel is supported if the flow back returns to it, and few windows of the other photo look more like its own
+    than the one that it was sent to. Ranks make this the same for any features. Confidence needs the pixel to
+    return, and support both in its surroundings and over the whole foreground.
+
+    Parameters
+    ----------
+    round_trip
+        The forward-backward error, in pixels.
+    other
+        The image that `flow` points into.
+    tolerance
+        The round trip's error that cuts trust to a third, as a share of the longer side.
+    chance
+        The mean support at which confidence is halved. Unrelated photos stay under it.
+    """
+    returns = np.exp(-((round_trip / (tolerance * max(flow.shape[:2]))).clip(0, 8) ** 2))
+    (own, places), (theirs, their_places) = (windows(side, level_near(side)) for side in (features, other_features))
+    targets = ((places + 1) / 2 * flow.shape[1::-1] + value_at(flow, places)) / other.shape[1::-1] * 2 - 1
+    similarities = own @ theirs.T
+    chosen = squared_distances(targets.astype(np.float32), their_places).argmin(axis=1)
+    # Ties count against a match, so that a blank photo earns no trust.
+    rivals = (similarities >= similarities[np.arange(len(own)), chosen, None]).sum(axis=1) - 1
+    support = value_at(returns, places) * np.exp(-rivals / len(theirs) / _GOOD_RANK)
+    overall = np.average(support, weights=value_at(likelihood, places) + 1e-6)
+    grid = support.reshape(len(np.unique(places[:, 1])), -1)
+    around = resample(blur(grid, _SURROUNDINGS * max(grid.shape)), flow.shape)
+    trust = returns * around**2 / (around**2 + chance**2) * overall**3 / (overall**3 + chance**3)
+    return np.asarray(trust, np.float32)
 
 
-def _sampled(values: NDArray[Any], flow: Flow) -> NDArray[np.float32]:
-    """`values` where the flow points, and 0 beyond their frame."""
-    targets = flow + np.indices(flow.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
-    return np.asarray(cv2.remap(values, targets[..., 0], targets[..., 1], cv2.INTER_LINEAR), np.float32)
+@node
+def pool_evidence(
+    likelihood: Map,
+    other_likelihood: Map,
+    alpha: Map,
+    flow: Flow,
+    confidence: Map,
+    *,
+    alpha_weight: Weight = 0.5,
+    other_weight: Weight = 1.2,
+) -> Map:
+    """The chance of foreground, once the model has run and the other photo's opinion can be fetched through the flow.
+
+    Parameters
+    ----------
+    alpha
+        The model's foreground weight.
+    alpha_weight
+        The most that it adds to the log-odds of `likelihood`, or takes off.
+    other_weight
+        The weight of the other photo's log-odds, where `confidence` is 1.
+    """
+    # The two outlines never quite coincide, so the other's is blurred.
+    carried = log_odds(blur(warp_map(other_likelihood, flow), 0.01 * max(flow.shape[:2])))
+    odds = log_odds(likelihood) + alpha_weight * (2 * alpha - 1) + other_weight * confidence * carried
+    return np.asarray(1 / (1 + np.exp(-odds)), np.float32)

@@ -26,7 +26,7 @@ def cut_out(
     likelihood: Map,
     edges: Edges | None = None,
     *,
-    smoothness: Weight = 5.0,
+    smoothness: Weight = 15.0,
     color_weight: Weight = 0.3,
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None,
     rounds: Annotated[int, Field(ge=1)] = 2,

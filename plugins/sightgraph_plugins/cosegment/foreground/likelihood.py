@@ -1,23 +1,22 @@
-"""The chance that each patch belongs to the shared object, judged in rounds in which the two photos inform each other."""
+"""Which patches belong to the shared object, judged in rounds that let each photo inform the other."""
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from sightgraph import Map, node
 from sightgraph_plugins.image import blur, resample
 
-from .cutting import log_odds
+from .cutting import Weight, log_odds
 from .matching import Resemblance
 from .patches import Floats, Patches, squared_distances, value_at
 
 __all__ = ["Likelihoods", "foreground_likelihoods"]
 
 WEIGHTS = Path(__file__).with_name("judges.npz")
-ROUNDS = 3
+ROUNDS = 4
 
 
 class Likelihoods(NamedTuple):
@@ -44,19 +43,19 @@ def foreground_likelihoods(
     resemblance: Resemblance,
     other_resemblance: Resemblance,
     *,
-    feature_weight: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0,
+    feature_weight: Weight = 2.0,
     judges: Path | None = None,
 ) -> Likelihoods:
     """Each pixel's chance of belonging to the object that two photos share.
 
-    A small network judges each patch by its saliency, objectness and matches. Two more rounds then also see what the
+    A small network judges each patch by its saliency, objectness and matches. Three more rounds then also see what the
     last one thought of the patch's neighbours, and of patches with like colours, features or places in both photos.
 
     Parameters
     ----------
     feature_weight
-        More say for the patches with like features, in log-odds. The networks were fitted with HOG, which earns
-        little trust; raise this for learned features.
+        The most that the patches with like features add to the log-odds, or take off, beyond what the networks
+        give them. They earn it in each pair by agreeing with the other cues, so strong features get more say.
     judges
         Other networks, as `scripts/fit_foreground.py` writes them.
 
@@ -69,7 +68,7 @@ def foreground_likelihoods(
     for judge in _shipped() if judges is None else load_judges(judges):
         found = []
         for (own, theirs, alike), known in zip(sides, (beliefs, beliefs[::-1]), strict=True):
-            votes = alike.across @ known[1] + alike.within @ known[0] - 1 if known else 0.0
+            votes = _earned_votes(own, alike, *known) if known else 0.0
             found.append(judge.chances(round_cues(own, theirs, alike, *known), feature_weight * votes))
         beliefs = found
     return Likelihoods(beliefs[0][patches.labels], beliefs[1][other.labels])
@@ -115,8 +114,9 @@ def round_cues(patches: Patches, other: Patches, resemblance: Resemblance, *beli
             own / (own.max() + 0.02),
             votes,
             near @ votes,
+            np.abs(places).clip(0, 4),
+            places[:, 1].clip(-4, 4),
             np.full(len(own), agreement),
-            np.full(len(own), patches.areas @ own),
         ]
     return np.column_stack(cues).astype(np.float32)
 
@@ -130,6 +130,14 @@ def load_judges(path: Path) -> list[Judge]:
 @cache
 def _shipped() -> list[Judge]:
     return load_judges(WEIGHTS)
+
+
+def _earned_votes(patches: Patches, resemblance: Resemblance, own: Floats, theirs: Floats) -> Floats:
+    """From −1 to 1: the belief in like patches, shrunk as far as the other photo's fails to explain this one's."""
+    abroad = resemblance.across @ theirs
+    moments = np.cov(own, abroad, aweights=patches.areas, bias=True)
+    correlation = max(moments[0, 1], 0) / np.sqrt(moments[0, 0] * moments[1, 1] + 1e-12)
+    return np.asarray(correlation**2 * (abroad + resemblance.within @ own - 1), np.float32)
 
 
 def _mix(patches: Patches, belief: Floats) -> Floats:

@@ -47,7 +47,7 @@ def match_patches(patches: Patches, other: Patches, features: Pyramid, other_fea
     """
     if features.kind.name != other_features.kind.name:
         raise ValueError(f"features `{features.kind.name}` cannot be compared with `{other_features.kind.name}`")
-    own, places = windows(features, level_near(features, _CELLS))
+    own, places = windows(features, level_near(features))
     levels = sorted({level_near(other_features, _CELLS * factor) for factor in (0.7, 1, 1.4)})
     theirs, their_places = map(np.concatenate, zip(*(windows(other_features, level) for level in levels), strict=True))
     across, within = own @ theirs.T, own @ own.T
@@ -63,7 +63,7 @@ def match_patches(patches: Patches, other: Patches, features: Pyramid, other_fea
     )
 
 
-def level_near(features: Pyramid, cells: float) -> int:
+def level_near(features: Pyramid, cells: float = _CELLS) -> int:
     """The level whose longer side has nearest to so many cells."""
     return int(np.abs(np.log(features.shapes.max(axis=1) / cells)).argmin())
 
