@@ -30,6 +30,7 @@ THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bird", "cat",
 VEHICLES = {"aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"}
 HOG = {"use": "features.hog_pyramid", "cell": 4, "per_octave": 3, "smallest": 16}
 NETWORKS, SAMPLES, NOISE = 3, 150, 0.6
+MASKED_WEIGHT = 0.4
 Photo = tuple[Path | np.ndarray, np.ndarray]
 
 
@@ -37,6 +38,7 @@ class Side(NamedTuple):
     patches: Patches
     resemblance: Resemblance
     truth: Floats
+    weight: float = 1.0
 
 
 def masked_pairs(folder: Path) -> Iterator[list[Photo]]:
@@ -127,7 +129,7 @@ def sides(found: list[dict], masks: list[np.ndarray]) -> list[Side]:
 def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generator) -> Judge:
     """The mean of several networks, each on its own sample. That is one network with all of their units."""
     # IoU counts a small object as much as a large one.
-    weights = np.repeat([(side.truth @ side.patches.areas + 0.03) ** -0.7 for side in photos], SAMPLES)
+    weights = np.repeat([s.weight * (s.truth @ s.patches.areas + 0.03) ** -0.7 for s in photos], SAMPLES)
     chances = [side.patches.areas / side.patches.areas.sum(dtype=float) for side in photos]
     hidden, output, bias = [], [], []
     for seed in range(NETWORKS):
@@ -175,11 +177,14 @@ def main() -> None:
     random = np.random.default_rng(0)
     photos = list(masked_pairs(options.pairs))
     photos += [[close_up(photo, random) for photo in pair] for pair in photos]
+    masked = len(photos)
     photos += labelled_pairs(options.labelled) if options.labelled else []
     photos += boxed_pairs(options.boxed, random) if options.boxed else []
     with sightgraph.Engine() as engine:
         graph = engine.load(photo_graph(options.features, options.longest))
         pairs = [sides([graph.run(image=path) for path, _ in pair], [mask for _, mask in pair]) for pair in photos]
+    # Each masked pair is there twice. At full weight they would teach that a shared object keeps its colours.
+    pairs[:masked] = [[side._replace(weight=MASKED_WEIGHT) for side in pair] for pair in pairs[:masked]]
     with threadpool_limits(1):
         np.savez(options.output, **fit(pairs))
     print(f"Fitted on {len(pairs)} pairs: {options.output}")

@@ -125,19 +125,22 @@ def likelihood_with(pyramids, images, **options):
     return cosegment.foreground_likelihoods(first, second, forth, back, **options).likelihood
 
 
-def test_telling_features_recover_a_camouflaged_part_whatever_their_scale():
-    (image, mask), (other, other_mask) = scene(1, (70, 60), (40, 120, 40)), scene(2, (95, 55), (90, 110, 200))
-    hidden = mask & (np.arange(160) > 85)
-    image[hidden] = (texture(1) // 8 + np.uint8([40, 120, 40]))[hidden]
+def test_telling_features_reject_a_decoy_whatever_their_scale():
+    (image, mask), (second, decoy) = scene(1, (50, 38), (40, 120, 40)), scene(1, (110, 84), (40, 120, 40))
+    image[decoy] = second[decoy]
+    other, other_mask = scene(2, (80, 60), (90, 110, 200))
     images = (image, other)
 
     def found(scale, **options):
         pyramids = [telling_features(mask, 1, scale), telling_features(other_mask, 2, scale)]
         return likelihood_with(pyramids, images, **options)
 
+    def margin(likelihood):
+        return likelihood[mask].mean() - likelihood[decoy].mean()
+
     with_hog = likelihood_with([features.hog_pyramid(image) for image in images], images)
-    assert with_hog[hidden].mean() < found(1)[hidden].mean() < found(1, feature_weight=6)[hidden].mean()
-    assert iou(found(1, feature_weight=6) > 0.5, mask) > iou(with_hog > 0.5, mask) + 0.05
+    assert margin(with_hog) < margin(found(1)) < margin(found(1, feature_weight=8))
+    assert margin(found(1, feature_weight=8)) > 0.5
     np.testing.assert_allclose(found(1), found(64), atol=1e-3)
 
 

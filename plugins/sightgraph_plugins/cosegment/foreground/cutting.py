@@ -68,7 +68,7 @@ def cut_out(
         found = cut_grid(np.dstack([gain, np.zeros_like(gain)]), smoothness * right, smoothness * down)
         if not found.any():  # A small object can cost more outline than it earns, and is still the best guess.
             break
-        mask, weights = found, (likelihood + found) / 2
+        mask, weights = found, ((likelihood + found) / 2).astype(np.float32)
     return mask
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sightgraph import Map, node
 from sightgraph_plugins.image import blur, resample
@@ -92,7 +93,9 @@ def round_cues(patches: Patches, other: Patches, resemblance: Resemblance, *beli
         agreement = np.sqrt(objects[0] * objects[1]).sum()
         places, their_places = _about_object(patches, own), _about_object(other, theirs)
         # Either way round, since the objects may face opposite ways.
-        apart = np.minimum(*(squared_distances(places, their_places * np.float32([flip, 1])) for flip in (1, -1)))
+        apart = np.minimum(
+            *(squared_distances(places, their_places * np.array([flip, 1], np.float32)) for flip in (1, -1))
+        )
         unlike = squared_distances(patches.colors, patches.colors)
         around = squared_distances(patches.centers, patches.centers)
         votes = np.column_stack([resemblance.across @ theirs, resemblance.within @ own])
@@ -160,7 +163,7 @@ def _enclosure(patches: Patches, belief: Floats) -> Floats:
     return value_at(np.sort(np.dstack(highest))[..., :3], patches.centers).T
 
 
-def _average(distances: Floats, patches: Patches, belief: Floats) -> Floats:
+def _average(distances: NDArray[np.floating], patches: Patches, belief: Floats) -> Floats:
     """For each row: the belief in the patches that are near by its `distances`, or 0 where none is."""
     weights = np.exp(-distances.clip(0, 30)) * patches.areas
     return np.asarray(weights @ belief / (weights.sum(axis=1) + 1e-4), np.float32)

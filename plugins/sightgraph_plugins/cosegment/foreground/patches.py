@@ -75,7 +75,7 @@ def describe_patches(image: Image, regions: Labels, edges: Edges, proposals: Box
     places = means(labels, np.dstack([columns, rows]))
     centers = (2 * places / (width, height) - 1).astype(np.float32)
     lab = convert(image, space="lab")
-    colors = (means(labels, lab) - np.float32([0, 128, 128])) * np.float32([100 / 255, 1, 1])
+    colors = ((means(labels, lab) - (0, 128, 128)) * (100 / 255, 1, 1)).astype(np.float32)
     counts = np.bincount((labels * _BINS**3 + color_bins(image, _BINS)).ravel(), minlength=len(graph) * _BINS**3)
     histograms = (counts.reshape(len(graph), -1) / graph.sizes[:, None]).astype(np.float32)
     rims = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
