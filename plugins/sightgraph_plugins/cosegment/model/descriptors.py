@@ -55,8 +55,8 @@ def describe_pair(
     channels: Annotated[int, Field(ge=1)] = 8,
     length: Annotated[int, Field(ge=1)] = 96,
     whitening: Annotated[float, Field(ge=0, le=1)] = 1.0,
-    outline: Annotated[float, Field(ge=0)] = 0.3,
-    place: Annotated[float, Field(ge=0)] = 0.4,
+    outline: Annotated[float, Field(ge=0)] = 0.2,
+    place: Annotated[float, Field(ge=0)] = 0.55,
 ) -> DescribedPair:
     """Descriptors of both photos, in one space that is fitted to the pair.
 
