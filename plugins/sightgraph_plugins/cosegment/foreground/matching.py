@@ -27,8 +27,8 @@ class Resemblance:
         Rows that sum to 1: the other photo's patches that look most like each.
     within : N×N
         The same among the photo's own patches, leaving out those close by.
-    cues : N×3
-        How good the best match is, how much better than the best at home, and how nearly it matches back.
+    cues : N×2
+        How much better the best match is than the best at home, and how nearly it matches back.
     """
 
     across: Floats
@@ -54,7 +54,8 @@ def match_patches(patches: Patches, other: Patches, features: Pyramid, other_fea
     within[(np.abs(places[:, None] - places) < 0.25).all(axis=2)] = -1
     best, partner = across.max(axis=1), across.argmax(axis=1)
     returned = np.linalg.norm(places[across.argmax(axis=0)[partner]] - places, axis=1)
-    cues = np.column_stack([_standard(best), _standard(best - within.max(axis=1)), np.exp(-returned / 0.15)])
+    # The best match's own quality is no cue: HOG matches empty sky best, and learned features the object.
+    cues = np.column_stack([_standard(best - within.max(axis=1)), np.exp(-returned / 0.15)])
     cells = squared_distances(patches.centers, places).argmin(axis=1)
     return Resemblance(
         _votes(across[cells], value_at(other.labels, their_places), len(other.areas)),
