@@ -139,7 +139,7 @@ def test_telling_features_reject_a_decoy_whatever_their_scale():
         return likelihood[mask].mean() - likelihood[decoy].mean()
 
     with_hog = likelihood_with([features.hog_pyramid(image) for image in images], images)
-    assert margin(with_hog) < margin(found(1)) < margin(found(1, feature_weight=8))
+    assert max(margin(with_hog), margin(found(1, feature_weight=0))) < margin(found(1))
     assert margin(found(1, feature_weight=8)) > 0.5
     np.testing.assert_allclose(found(1), found(64), atol=1e-3)
 

@@ -137,6 +137,8 @@ def _shipped() -> list[Judge]:
 
 def _earned_votes(patches: Patches, resemblance: Resemblance, own: Floats, theirs: Floats) -> Floats:
     """From −1 to 1: the belief in like patches, shrunk as far as the other photo's fails to explain this one's."""
+    # Against the surest patch, or faint beliefs would all vote each other down to nothing.
+    own, theirs = (np.asarray(belief / (belief.max() + 1e-6), np.float32) for belief in (own, theirs))
     abroad = resemblance.across @ theirs
     moments = np.cov(own, abroad, aweights=patches.areas, bias=True)
     correlation = max(moments[0, 1], 0) / np.sqrt(moments[0, 0] * moments[1, 1] + 1e-12)
