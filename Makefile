@@ -9,20 +9,25 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sightgraph needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# One release of torch, so that the tests' figures stay the same.
+.venv/tools: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[dev,deep]" torch==2.13.0
 	touch $@
 
 demo: setup
 	$(BIN)/sightgraph demo
 
-test: setup
+test: .venv/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-format: setup
+format: .venv/tools
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
@@ -32,7 +37,7 @@ format: setup
 	$(PEERS)/python -m pip install --quiet --requirement $<
 	touch $@
 
-bench: setup .venv-peers/installed
+bench: .venv/tools .venv-peers/installed
 	@test -d "$(VOC)" || { echo "Name a folder with images/ and annotations/: make bench VOC=..."; exit 2; }
 	$(BIN)/python benchmarks/engine.py
 	$(BIN)/python benchmarks/large_runs.py "$(VOC)"

@@ -22,6 +22,7 @@ from ._graph.model import ITEM, Call, Sweep
 from ._inputs.binding import Bindings
 from ._output.folder import OutputFolder
 from ._output.record import Recorder
+from ._plan.preflight import preflight
 from ._plan.stages import At, Deliver, Plan, Stage
 from ._plugins import hooks
 from ._resources import Resources
@@ -52,6 +53,7 @@ class Run:
         self._bindings = bindings
         self._resources = resources
         self._observers = observers
+        self._versions = preflight(plan)
         self._cancelled = threading.Event()
         self._signals = [self._cancelled, resources.closed, *([cancel] if cancel else [])]
         self._tasks = Tasks(bindings.keys)
@@ -116,7 +118,9 @@ class Run:
         scheduler = Scheduler(self._plan, self._tasks, workers, cores)
         memory = None
         if resources.cache:
-            keys = Keys(self._plan, self._bindings, summary.seed, resources.packages, lambda: scheduler.stopped)
+            keys = Keys(
+                self._plan, self._bindings, summary.seed, resources.packages, self._versions, lambda: scheduler.stopped
+            )
             memory = Memory(resources.cache, keys, self._plan, summary.notes)
         folder = None
         if summary.output is not None:

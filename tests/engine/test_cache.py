@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sightgraph import Engine, Image, Many, RunError
+from sightgraph import Engine, Image, InputError, Many, RunError, node
 from sightgraph._cache import disk
 from support import toy
 from support.files import flat, install, photos, python, results, write
@@ -401,3 +401,24 @@ def test_a_changed_model_does_not_remake_what_it_is_applied_to(cached):
     for amount in (1, 2):
         _, calls, _ = cached(graph, xs=Many({"a": 1.0, "b": 2.0}), amount=amount, nodes=[described, mean, applied])
     assert calls == {"model": 1, "applied": 2}
+
+
+def test_a_preflight_refuses_a_run_or_joins_the_key(cached, monkeypatch):
+    def revision(model):
+        if model == "absent":
+            raise ValueError("there is no such model")
+        return os.environ["REVISION"]
+
+    @node(preflight=revision)
+    def loads(x: int, *, model: str = "small") -> int:
+        return x
+
+    calls = []
+    for value in "aab":
+        monkeypatch.setenv("REVISION", value)
+        calls.append(cached(one_node("host.loads", "int"), x=1, nodes=[loads])[1])
+    assert calls == [{"n": 1}, {}, {"n": 1}]
+    with pytest.raises(InputError, match="`n` cannot run: there is no such model"):
+        cached(one_node("host.loads", "int", model={"each": ["small", "absent"]}), x=1, nodes=[loads])
+    wired = one_node("host.loads", "int", model="$name") | {"inputs": {"x": "int", "name": "str"}}
+    assert "not known before the run" in cached(wired, x=1, name=Many({"a": "small"}), nodes=[loads])[2][0]

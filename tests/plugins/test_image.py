@@ -80,3 +80,10 @@ def test_shrinking_averages_and_nearest_does_not_blend():
     assert (resample(stripes, (3, 3)) == 80).all()
     labels = np.array([[0, 70000]], np.int32)
     assert resample(labels, (1, 4), nearest=True).tolist() == [[0, 0, 70000, 70000]]
+
+
+@pytest.mark.parametrize("shape", [(4, 5), (9, 13), (20, 31)])
+def test_many_channels_are_resampled_like_one(random, shape):
+    cells = random.random((9, 14, 7), np.float32)
+    expected = np.dstack([resample(cells[..., channel].copy(), shape) for channel in range(7)])
+    np.testing.assert_allclose(resample(cells, shape), expected, atol=1e-5)

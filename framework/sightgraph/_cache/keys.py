@@ -7,7 +7,7 @@ signature with each leaf at the task's place, or with the whole leaf where a gat
 
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -64,7 +64,13 @@ class Keys:
     """`recipes` lacks the stages that cannot have a key, and `notes` says why."""
 
     def __init__(
-        self, plan: Plan, bindings: Bindings, seed: int, packages: Packages, stopped: Callable[[], bool]
+        self,
+        plan: Plan,
+        bindings: Bindings,
+        seed: int,
+        packages: Packages,
+        versions: Mapping[Stage, str | None],
+        stopped: Callable[[], bool],
     ) -> None:
         self.recipes: dict[Stage, Recipe] = {}
         self.files: dict[Stage, Leaf] = {}
@@ -72,6 +78,7 @@ class Keys:
         self._bindings = bindings
         self._seed = seed
         self._packages = packages
+        self._versions = versions
         self._stopped = stopped
         self._touches: dict[str, tuple[int, ...]] = {}
         self._codes: dict[int, bytes] = {}
@@ -145,7 +152,9 @@ class Keys:
         keys = partial(self._keys_on, stage.axes[0] if stage.axes else None)
         match stage.operation:
             case Call() as call:
-                return self._call(call), []
+                if (version := self._versions.get(stage, "")) is None:
+                    raise OpaqueError("what it loads is not known before the run")
+                return (self._call(call), version), []
             case Source() as source:
                 self.files[stage] = Leaf(keys, self._source(stage, source))
                 return (str(stage.type), self._installed({"sightgraph"}, True)), [(self.files[stage], place)]

@@ -48,7 +48,7 @@ class Cores:
 
 
 class _LibraryThreads:
-    """Holds BLAS, OpenMP and OpenCV to one thread while any run is active.
+    """Holds BLAS, OpenMP, OpenCV and torch to one thread while any run is active.
 
     Those settings belong to the process, so this is the one object that engines share.
     """
@@ -80,6 +80,9 @@ class _LibraryThreads:
             if self.modules_seen != len(sys.modules):  # Looking for libraries takes milliseconds.
                 self.modules_seen = len(sys.modules)
                 self._libraries = ThreadpoolController().lib_controllers
+            # Before OpenMP, from which a thread's first call of torch takes the number to restore.
+            if hasattr(torch := sys.modules.get("torch"), "set_num_threads") and torch:
+                self._limit("torch", torch.get_num_threads, torch.set_num_threads)
             for library in self._libraries:
                 if library.internal_api in ("openmp", "mkl") or getattr(library, "threading_layer", "") == "openmp":
                     library.set_num_threads(1)  # These limits belong to the calling thread.

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from .._errors import Position
 from .._formats.format import Format
-from .._graph.model import Axis, AxisKind, Operation
+from .._graph.model import Axis, AxisKind, Call, Operation
+from .._nodes.decorator import Preflight, preflight_of
 from .._values.porttype import PortType
 
 At: TypeAlias = tuple[str, ...]  # A task's key on each axis of its stage.
@@ -87,3 +89,8 @@ class Plan:
 
     stages: list[Stage]
     roots: list[Stage]
+
+    @cached_property
+    def preflights(self) -> list[tuple[Stage, Call, Preflight]]:
+        calls = ((stage, stage.operation) for stage in self.stages if isinstance(stage.operation, Call))
+        return [(stage, call, ask) for stage, call in calls if (ask := preflight_of(call.spec.function))]

@@ -11,6 +11,8 @@ from sightgraph import Image, Mask, node
 
 Pixels = TypeVar("Pixels", bound=NDArray[Any])
 
+_MOST_CHANNELS = 4  # That OpenCV averages over areas.
+
 
 @node
 def resize(image: Image, *, longest: Annotated[int, Field(ge=1)]) -> Image:
@@ -34,11 +36,21 @@ def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -
     height, width = shape[:2]
     if pixels.shape[:2] == (height, width):
         return pixels
+    if pixels.ndim == 3 and pixels.shape[2] > _MOST_CHANNELS and not nearest:
+        return _resample_deep(pixels, height, width)
     if nearest:
         method = cv2.INTER_NEAREST_EXACT
     else:
         method = cv2.INTER_AREA if height * width < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
     return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))
+
+
+def _resample_deep(pixels: Pixels, height: int, width: int) -> Pixels:
+    """Resizing is linear along each axis, so its weights are what it makes of an identity matrix."""
+    down = resample(np.eye(pixels.shape[0], dtype=np.float32), (height, pixels.shape[0]))
+    along = resample(np.eye(pixels.shape[1], dtype=np.float32), (width, pixels.shape[1]))
+    result = along @ np.tensordot(down, pixels, 1)
+    return cast(Pixels, (result if pixels.dtype.kind == "f" else result.round()).astype(pixels.dtype, copy=False))
 
 
 def resample_mask(mask: Mask, shape: tuple[int, ...]) -> Mask:
