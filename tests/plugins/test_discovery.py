@@ -38,6 +38,17 @@ def planted(count=12):
     return photos, truth
 
 
+def topic_fits(segments, truth):
+    """For each of four topics and each kind, the mean IoU of its best four segments."""
+    fits = np.zeros((4, 2))
+    for topic in range(4):
+        best = segments[segments.categories == topic + 1][:4]
+        for row, key in enumerate(best.keys):
+            kind, mask = truth[key]
+            fits[topic, kind] += (best.mask(row) & mask).sum() / (best.mask(row) | mask).sum() / 4
+    return fits
+
+
 @pytest.fixture(scope="module")
 def engine():
     with sightgraph.Engine(workers=2) as engine:
@@ -125,13 +136,7 @@ def test_color_words_part_hues_and_join_near_shades():
 def test_planted_objects_get_a_topic_each(engine, graph):
     photos, truth = planted()
     segments = engine.load(graph).run(collection=photos, topics=4, only="segments")["segments"]
-    fits = np.zeros((4, 2))
-    for topic in range(4):
-        best = segments[segments.categories == topic + 1][:4]
-        for row, key in enumerate(best.keys):
-            kind, mask = truth[key]
-            fits[topic, kind] += (best.mask(row) & mask).sum() / (best.mask(row) | mask).sum() / 4
-    assert fits.max(axis=0).min() > 0.7
+    assert topic_fits(segments, truth).max(axis=0).min() > 0.7
 
 
 @pytest.mark.parametrize(("graph", "options"), [*((graph, {}) for graph in GRAPHS), (GRAPHS[1], {"fit": "learn.plsa"})])
@@ -160,3 +165,9 @@ def test_a_collection_of_blanks_gives_no_nan(engine):
 def test_more_topics_than_segments_is_explained(engine, graph):
     with pytest.raises(sightgraph.SightgraphError, match=r"500.*segments"):
         engine.load(graph).run(collection=planted(2)[0], topics=500)
+
+
+def test_learned_features_part_the_planted_kinds(engine):
+    photos, truth = planted(8)
+    segments = engine.load("discover-deep").run(collection=photos, topics=4, only="segments")["segments"]
+    assert topic_fits(segments, truth).max(axis=0).min() > 0.7
