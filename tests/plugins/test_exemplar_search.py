@@ -139,3 +139,39 @@ def test_bare_paper_and_signs_can_be_made_to_ask_for_nothing(random):
     assert abs(relaxed[0]).max() < 1e-6
     assert abs(relaxed[..., :2]).max() < 1e-6
     np.testing.assert_allclose(relaxed[1, 0, 2:], 1 - index.background.mean[2:], atol=1e-6)
+
+
+def test_the_separable_covariance_is_that_of_a_field_that_fades_with_distance():
+    fading = [0.6 ** abs(np.subtract.outer(np.arange(side), np.arange(side))) for side in (3, 4)]
+    truth = np.kron(np.kron(*fading), [[1, 0.5], [0.5, 2]])
+    grids = np.random.default_rng(0).multivariate_normal(np.ones(24), truth, 3000).reshape(-1, 3, 4, 2)
+    background = search.estimate_separable_background(grids.astype(np.float32)).select(np.arange(2))
+    covariance = search.Covariance(background, 3, 4)
+    matrix = np.array([covariance.times(unit.reshape(3, 4, 2)).ravel() for unit in np.eye(24)])
+    np.testing.assert_allclose(matrix, truth, atol=0.08)
+
+
+def test_pooled_views_are_averages_of_the_same_length():
+    grid = np.zeros((6, 10, 5), np.float32)
+    grid[::2, :, 0] = grid[1::2, :, 1] = 1
+    pyramid = Pyramid(KIND, np.array([[6, 10]], np.int32), KIND.encode(grid.reshape(-1, 5)))
+    views = search.collect_views(Many({"0": pyramid}), cells=8).views
+    np.testing.assert_allclose(views, np.tile([0.5**0.5, 0.5**0.5, 0, 0, 0], (1, 2, 4, 1)), atol=1e-3)
+
+
+def test_only_what_doodles_share_is_discounted(random):
+    index, exemplar = toy_index(random), toy_exemplar(random)
+    mean = index.background.mean
+    doodle = Pyramid(KIND, np.array([[1, 1]], np.int32), KIND.encode(mean + np.eye(1, 5)))
+    after = search.discount_style(exemplar, Many({"0": doodle}), index, strength=index.background.variance)
+    np.testing.assert_allclose(after.views - mean, (exemplar.views - mean) * [0.5, 1, 1, 1, 1], atol=0.02)
+
+
+@pytest.mark.parametrize(("count", "expanded"), [(20, True), (6, False)])
+def test_a_query_becomes_its_best_window_unless_the_collection_is_small(random, count, expanded):
+    exemplar, found = toy_exemplar(random), toy_exemplar(random).views[0]
+    found[:3] = exemplar.views[0, :3]
+    index = toy_index(random, count, planted={2: found})
+    template = search.whitened_template(exemplar, index)
+    [view] = search.expand_query(exemplar, template, search.scan_index(template, index, Work()), index, share=1).views
+    assert np.corrcoef(view.ravel(), (found if expanded else exemplar.views).ravel())[0, 1] > 0.999

@@ -16,19 +16,21 @@ UNIT = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 RED = (200, 0, 0)
 
 
-def patches(cells):
-    return describe_patches(cells.astype(np.float32), KIND)
+def patches(cells, side=SIDE):
+    return describe_patches(cells.astype(np.float32), KIND, side)
 
 
-def test_mutual_matches_agree_with_comparing_whole_patches(random):
-    first, second = (patches(random.normal(size=(*random.integers(SIDE, 14, 2), 6))) for _ in range(2))
+@pytest.mark.parametrize("side", [1, 4, 5])
+def test_mutual_matches_agree_with_comparing_whole_patches(random, side):
+    first, second = (patches(random.normal(size=(*random.integers(SIDE, 14, 2), 6)), side) for _ in range(2))
     ours, theirs = (
-        sliding_window_view(each.cells, (SIDE, SIDE), (0, 1)) * each.gains[..., None, None, None]
+        sliding_window_view(each.cells, (side, side), (0, 1)) * each.gains[..., None, None, None]
         for each in (first, second)
     )
     scores = np.einsum("abcij,decij->abde", ours, theirs)
     best = (scores == scores.max(axis=(0, 1))) & (scores == scores.max(axis=(2, 3), keepdims=True)) & (scores > 0.01)
-    assert np.array_equal(np.hstack(mutual_matches(first, second)), np.argwhere(best)[:, [1, 0, 3, 2]] + SIDE // 2)
+    centres = np.argwhere(best)[:, [1, 0, 3, 2]] + (side - 1) / 2
+    assert np.array_equal(np.hstack(mutual_matches(first, second)), centres)
 
 
 def test_nearby_matches_find_a_move_to_a_fraction_of_a_cell(random):
@@ -45,6 +47,12 @@ def test_an_affine_map_is_found_among_ten_times_as_many_wrong_matches(random):
     support, affine = fit_affine(source, target)
     assert 30 <= support < 36
     assert abs(project(affine, source) - project(truth, source)).max() < 0.7
+
+
+def test_a_rigid_map_takes_its_width_from_its_height(random):
+    source = np.column_stack([random.uniform(9, 11, 40), random.uniform(0, 20, 40)])
+    _, affine = fit_affine(source, source * (0.8, 1.1), rigidity=2)
+    np.testing.assert_allclose(affine[:2, :2], 1.1 * np.eye(2), atol=0.04)
 
 
 def test_matches_along_a_line_do_not_bend_the_rest_of_the_picture(random):

@@ -14,10 +14,11 @@ from sightgraph_plugins.image import resample
 
 from ..search import Frame, Index
 from .fitting import fit_affine, fit_correction
-from .patches import Patches, describe_patches, mutual_matches, nearby_matches
+from .patches import SIDE, Patches, describe_patches, mutual_matches, nearby_matches
 from .warping import is_view, on_unit_squares, project, pull_back, shape_at
 
 _CELL = 8
+_CLOSE = 0.5  # Cells by which a match may miss the final homography.
 
 Size = Annotated[int, Field(ge=64, le=1024)]
 
@@ -67,10 +68,12 @@ def coarse_alignments(
     count: Annotated[int, Field(ge=1)] = 20,
     zoom: Annotated[float, Field(ge=1, le=8)] = 2.2,
     cells: Annotated[int, Field(ge=100, le=5000)] = 800,
+    patch: Annotated[int, Field(ge=1, le=9)] = SIDE,
+    rigidity: Annotated[int, Field(ge=0, le=1000)] = 0,
 ) -> Many[Alignment]:
     """An affine alignment with each of a search's matches, of which the best supported are kept.
 
-    At each relative size, patches of 5×5 cells are paired with their mutual best matches. The pairs vote for a
+    At each relative size, patches are paired with their mutual best matches. The pairs vote for a
     shift, and RANSAC fits those near it. Where nothing agrees, one picture is simply laid over the other.
 
     Parameters
@@ -81,6 +84,10 @@ def coarse_alignments(
         How many times larger or smaller than the photo the query may turn out to be.
     cells
         The most cells in two grids that are compared, as their geometric mean. Time grows with its square.
+    patch
+        The side of a patch, in cells. One cell of learned features says as much as many of HOG.
+    rigidity
+        How firmly the map is held to a turn and a zoom. On a coarse grid, a narrow subject leaves the rest open.
 
     References
     ----------
@@ -91,15 +98,15 @@ def coarse_alignments(
     They whiten a few chosen patches exactly. Here all patches take part, and are whitened only roughly.
     """
     index.require(query.kind, "the query")
-    ours = [describe_patches(query.level(number), query.kind) for number in range(len(query.shapes))]
+    ours = [describe_patches(query.level(number), query.kind, patch) for number in range(len(query.shapes))]
 
     def align(key: str) -> Alignment:
         levels = np.flatnonzero(index.levels[:, 0] == index.keys.index(key))
         pairs = list(_level_pairs(query.shapes.prod(axis=1), index.levels[levels, 2:].prod(axis=1), zoom, cells))
-        theirs = {j: describe_patches(index.level(levels[j]), index.kind) for j in {j for _, j in pairs}}
+        theirs = {j: describe_patches(index.level(levels[j]), index.kind, patch) for j in {j for _, j in pairs}}
         best = Alignment(key, np.eye(3))
         for i, j in pairs:
-            support, affine = fit_affine(*mutual_matches(ours[i], theirs[j]))
+            support, affine = fit_affine(*mutual_matches(ours[i], theirs[j]), rigidity)
             if support > best.support:
                 best = Alignment(key, on_unit_squares(affine, ours[i].shape, theirs[j].shape), support)
         return best
@@ -116,6 +123,9 @@ def refine_alignment(
     *,
     sizes: tuple[Size, ...] = (320, 320, 480),
     reach: Annotated[int, Field(ge=1, le=10)] = 3,
+    least: Annotated[float, Field(ge=0, le=1)] = 0.2,
+    tolerance: Annotated[float, Field(gt=0, le=10)] = _CLOSE,
+    anchors: Annotated[int, Field(ge=1, le=1000)] = 3,
 ) -> Alignment:
     """The alignment as a full homography, to a fraction of a cell. It needs checking afresh.
 
@@ -128,11 +138,18 @@ def refine_alignment(
         The query's longer side in each round.
     reach
         How far to look for a patch, in 8-pixel cells.
+    least
+        The lowest correlation that counts as a match.
+    tolerance
+        Cells by which a match may miss the fit, in all rounds but the last. A rough start needs more.
+    anchors
+        How many matches each corner of the query counts as, in resisting a change of shape.
     """
     photo, homography = index.photo(alignment.key), alignment.homography
-    for size in sizes:
+    for number, size in enumerate(sizes, 1):
         ours, theirs = _superposed(query, photo, homography, size)
-        correction = fit_correction(*nearby_matches(ours, theirs, reach), ours.shape)
+        slack = tolerance if number < len(sizes) else _CLOSE
+        correction = fit_correction(*nearby_matches(ours, theirs, reach, least), ours.shape, slack, anchors)
         if is_view(moved := homography @ on_unit_squares(correction, ours.shape, ours.shape)):
             homography = moved / moved[2, 2]
     return Alignment(alignment.key, homography)

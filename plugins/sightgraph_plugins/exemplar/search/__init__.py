@@ -1,12 +1,13 @@
 """Searching a collection with one example: the index, the Exemplar-SVM and the scanner."""
 
-from .background import Background, Covariance, estimate_background
+from .background import Background, Covariance, estimate_background, estimate_separable_background
+from .expansion import expand_query
 from .framing import Exemplar, Frame, collect_views, frame_query, jitter_views, query_box
 from .indexing import Entry, Index, build_index, index_entry
 from .pictures import draw_matches, draw_weights, uniqueness_map
 from .rescoring import rescore_hits
 from .scanning import Hits, rank_hits, scan_index, scan_levels, window_features
-from .sketches import clean_sketch, relax_sketch
+from .sketches import clean_sketch, discount_style, draw_doodles, relax_sketch
 from .templates import Template, plain_template, whitened_template
 from .training import train_svm
 
@@ -22,9 +23,13 @@ __all__ = [
     "build_index",
     "clean_sketch",
     "collect_views",
+    "discount_style",
+    "draw_doodles",
     "draw_matches",
     "draw_weights",
     "estimate_background",
+    "estimate_separable_background",
+    "expand_query",
     "frame_query",
     "index_entry",
     "jitter_views",

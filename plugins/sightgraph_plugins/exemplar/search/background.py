@@ -1,7 +1,7 @@
 """What windows look like in general: a stationary Gaussian over grids of features."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,13 @@ class Background:
     mean : C float32
     lags : (2R + 1)×(2R + 1)×C×C float32
         `lags[R + dy, R + dx]` is the mean of (x[p + d] − mean)(x[p] − mean)ᵀ. Beyond R it is 0.
+    persistence
+        If R is 0, the covariance goes on instead, and shrinks by this factor with each step down or across.
     """
 
     mean: NDArray[np.float32]
     lags: NDArray[np.float32]
+    persistence: float = 0.0
 
     @property
     def variance(self) -> float:
@@ -34,7 +37,7 @@ class Background:
 
     def select(self, channels: NDArray[np.intp]) -> "Background":
         """The same for some of the channels."""
-        return Background(self.mean[channels], self.lags.take(channels, axis=2).take(channels, axis=3))
+        return replace(self, mean=self.mean[channels], lags=self.lags.take(channels, axis=2).take(channels, axis=3))
 
 
 class Covariance:
@@ -42,12 +45,16 @@ class Covariance:
 
     def __init__(self, background: Background, rows: int, columns: int) -> None:
         reach = len(background.lags) // 2
-        offsets = np.arange(-reach, reach + 1)
+        self._background = background
         self._period = rows + reach, columns + reach
-        self._spectrum = _transform(background.lags, offsets, self._period)
+        self._spectrum = _transform(background.lags, np.arange(-reach, reach + 1), self._period) if reach else None
 
     def times(self, window: NDArray[Any]) -> NDArray[np.float32]:
         """Σ·window, for a window of rows×columns×C."""
+        if self._spectrum is None:
+            down, across = (_fading(self._background.persistence, side) for side in window.shape[:2])
+            mixed = np.tensordot(window.astype(np.float32), self._background.lags[0, 0], 1)
+            return np.asarray(across @ np.tensordot(down, mixed, 1), np.float32)
         waves = self._spectrum @ np.fft.rfft2(window.astype(np.float32), self._period, axes=(0, 1))[..., None]
         product = np.fft.irfft2(waves[..., 0], self._period, axes=(0, 1))
         return np.asarray(product[: window.shape[0], : window.shape[1]], np.float32)
@@ -77,8 +84,7 @@ def estimate_background(levels: Iterable[NDArray[np.float32]]) -> Background:
     the covariance tapers to 0 at the size of a tile.
     """
     grids = list(levels)
-    channels, cells = grids[0].shape[2], sum(grid.shape[0] * grid.shape[1] for grid in grids)
-    mean = (np.sum([grid.sum(axis=(0, 1), dtype=float) for grid in grids], axis=0) / cells).astype(np.float32)
+    channels, (cells, mean) = grids[0].shape[2], _count_and_mean(grids)
     side = int(np.clip(np.sqrt(_MOST_BYTES / 16) / channels, 2, _LARGEST_TILE))
     period = 2 * side - 1
     tiles = [
@@ -97,6 +103,33 @@ def estimate_background(levels: Iterable[NDArray[np.float32]]) -> Background:
         spectrum += waves.swapaxes(2, 3) @ waves.conj()
     lags = np.fft.fftshift(np.fft.irfft2(spectrum, (period, period), axes=(0, 1)), axes=(0, 1))
     return Background(mean, np.ascontiguousarray(lags / cells, np.float32))
+
+
+def estimate_separable_background(levels: Iterable[NDArray[np.float32]]) -> Background:
+    """The statistics of rows×columns×C grids, as one covariance of the channels that fades with distance.
+
+    It is C×C numbers, where `estimate_background` has that many for every offset.
+    """
+    grids = list(levels)
+    cells, mean = _count_and_mean(grids)
+    scatter, shared, whole = np.zeros((len(mean), len(mean))), 0.0, 1e-12
+    for grid in grids:
+        centred = grid - mean
+        flat = centred.reshape(-1, len(mean))
+        scatter += flat.T @ flat
+        for first, second in ((centred[1:], centred[:-1]), (centred[:, 1:], centred[:, :-1])):
+            shared += float(np.sum(first * second))
+            whole += float(np.sum(first**2 + second**2)) / 2
+    return Background(mean, (scatter / cells).astype(np.float32)[None, None], shared / whole)
+
+
+def _count_and_mean(grids: list[NDArray[np.float32]]) -> tuple[int, NDArray[np.float32]]:
+    cells = sum(grid.shape[0] * grid.shape[1] for grid in grids)
+    return cells, (np.sum([grid.sum(axis=(0, 1), dtype=float) for grid in grids], axis=0) / cells).astype(np.float32)
+
+
+def _fading(factor: float, length: int) -> NDArray[np.float32]:
+    return np.asarray(factor ** abs(np.subtract.outer(np.arange(length), np.arange(length))), np.float32)
 
 
 def _transform(values: NDArray[np.float32], places: NDArray[Any], period: tuple[int, int]) -> NDArray[np.complex64]:

@@ -153,7 +153,9 @@ def jitter_views(
 
 
 @node
-def collect_views(pyramids: Many[Pyramid], *, signed: bool = True) -> Exemplar:
+def collect_views(
+    pyramids: Many[Pyramid], *, signed: bool = True, cells: Annotated[int, Field(ge=1)] | None = None
+) -> Exemplar:
     """The features of a query's views, without their margins.
 
     Parameters
@@ -161,11 +163,16 @@ def collect_views(pyramids: Many[Pyramid], *, signed: bool = True) -> Exemplar:
     signed
         If false, leave out the channels that tell dark-on-light from light-on-dark, if the features name them.
         A pen stroke has both edges where a photo has one.
+    cells
+        Average each view down to about this many cells. A network then sees the query in detail, while the
+        template stays small enough to be quick and to forgive.
     """
     members = list(pyramids.values())
     kind = members[0].kind
     channels = np.arange(kind.channels) if signed or not kind.unsigned else np.array(kind.unsigned)
     views = np.stack([member.level(0)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] for member in members])
+    if cells is not None:
+        views = np.stack([_pooled(view, cells) for view in views])
     return Exemplar(kind, channels, views.take(channels, axis=3))
 
 
@@ -176,6 +183,15 @@ def query_box(image: Image, box: list[float] | None) -> list[int]:
     if max(np.ptp(plane) for plane in cv2.split(image[y0:y1, x0:x1])) < _FAINTEST:
         raise ValueError(f"the {'query' if box is None else 'box'} is blank: it has no edges to search for")
     return [x0, y0, x1, y1]
+
+
+def _pooled(grid: NDArray[np.float32], cells: int) -> NDArray[np.float32]:
+    """Averaging shortens vectors, so each is given the average length of those that it stands for."""
+    factor = min(1, np.sqrt(cells / (grid.shape[0] * grid.shape[1])))
+    shape = tuple(max(1, round(side * factor)) for side in grid.shape[:2])
+    means = resample(grid, shape).reshape(*shape, -1)
+    gains = resample(np.linalg.norm(grid, axis=2), shape) / np.linalg.norm(means, axis=2).clip(1e-9)
+    return np.asarray(means * gains[..., None], np.float32)
 
 
 def _inside(box: list[float], width: int, height: int) -> list[int]:

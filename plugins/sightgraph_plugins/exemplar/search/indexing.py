@@ -12,7 +12,7 @@ from sightgraph import Image, Many, node
 from sightgraph_plugins.features.hog import FeatureKind, Pyramid
 from sightgraph_plugins.image import resize
 
-from .background import Background, estimate_background
+from .background import Background, estimate_background, estimate_separable_background
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,17 @@ def index_entry(image: Image, pyramid: Pyramid, *, longest: Annotated[int, Field
 
 
 @node
-def build_index(entries: Many[Entry], *, sample: Annotated[int, Field(ge=1)] = 400_000) -> Index:
+def build_index(
+    entries: Many[Entry], *, sample: Annotated[int, Field(ge=1)] = 400_000, separable: bool = False
+) -> Index:
     """The entries as one value that can be saved and supplied, with the statistics of their features.
 
     Parameters
     ----------
     sample
         About how many cells the statistics are taken from.
+    separable
+        Model how channels vary together apart from how neighbours do. Hundreds of channels need this to be quick.
     """
     if not entries:
         raise ValueError("the collection is empty: there are no photos to search")
@@ -110,7 +114,8 @@ def build_index(entries: Many[Entry], *, sample: Annotated[int, Field(ge=1)] = 4
     levels, stored = np.array(rows, np.int64), np.frombuffer(cells, np.uint8).reshape(start, kind.channels)
     # Multiples of the golden ratio spread evenly, and never fall in step with the levels of a pyramid.
     chosen = levels[np.arange(len(levels)) * 0.6180339887 % 1 < sample / start]
-    background = estimate_background(_decoded(kind, stored, level) for level in chosen)
+    estimate = estimate_separable_background if separable else estimate_background
+    background = estimate(_decoded(kind, stored, level) for level in chosen)
     return Index(
         tuple(entries),
         np.array(sizes, np.int32),

@@ -23,7 +23,7 @@ def uniqueness_map(template: Template, exemplar: Exemplar, frame: Frame) -> Map:
     """What sets the query apart: each cell's positive weights times its features, from 0 to 1 over the query."""
     cells = np.sum(template.weights.clip(0) * exemplar.views[0], axis=2).clip(0)
     cells /= max(cells.max(), 1e-12)
-    (x0, y0, x1, y1), (rows, columns) = frame.box, frame.shape
+    (x0, y0, x1, y1), (rows, columns) = frame.box, cells.shape
     across, down = (x1 - x0) / columns, (y1 - y0) / rows
     placing = np.array([[across, 0, x0 + across / 2 - 0.5], [0, down, y0 + down / 2 - 0.5]])
     spread = cv2.warpAffine(cells, placing, frame.size[::-1], borderMode=cv2.BORDER_REPLICATE)
