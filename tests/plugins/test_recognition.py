@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from sightgraph import Boxes, Many, Work
 from sightgraph_plugins import recognition
 from sightgraph_plugins.boxes import iou
-from sightgraph_plugins.features import FeatureKind, Pyramid, color_pyramid, dense_sift, sift_pyramid
+from sightgraph_plugins.features import FeatureKind, Pyramid, color_pyramid, dense_sift, hog_pyramid, sift_pyramid
 from sightgraph_plugins.learn import fit_byte_svm, fit_svm, svm_objective
 from sightgraph_plugins.recognition import KNOTS, UNIT, Classes, Classifiers, Features, box_vectors
 
@@ -150,3 +150,17 @@ def test_colour_cells_hold_means_and_deviations():
     image[::2, 6:] = 255
     cells = color_pyramid(image).level(0)[0]
     np.testing.assert_allclose(cells, [[0, 128, 128, 0, 0, 0], [127.5, 128, 128, 20 * 127.5**0.5, 0, 0]], atol=1)
+
+
+def test_mirrored_features_are_those_of_the_mirror_image(random):
+    image = random.integers(0, 256, (64, 96, 3), np.uint8)
+    hog, expected = (hog_pyramid(side, cell=8, per_octave=1, smallest=3) for side in (image, image[:, ::-1].copy()))
+    mirrored = recognition.mirror_features(Features((hog,), hog))
+    assert len(hog.shapes) == 3
+    for pyramid in mirrored.pyramids:
+        assert np.abs(pyramid.cells.astype(int) - expected.cells).mean() < 1
+
+
+def test_features_without_a_rule_are_not_mirrored(random):
+    with pytest.raises(ValueError, match="`noise` features cannot be mirrored"):
+        recognition.mirror_features(Features((), noise(random, 3)))

@@ -10,8 +10,9 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, Many, node
 from sightgraph_plugins.boxes import iou, known_classes, suppress
+from sightgraph_plugins.features import Pyramid
 
-from .encoding import Encoding, Photo
+from .encoding import Encoding, Features, Photo
 from .pooling import box_vectors
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "first_examples",
     "lesson",
     "mirror_boxes",
+    "mirror_features",
     "mirror_image",
 ]
 
@@ -143,6 +145,21 @@ def first_examples(
 def mirror_image(image: Image) -> Image:
     """The image with left and right swapped."""
     return np.ascontiguousarray(image[:, ::-1])
+
+
+@node
+def mirror_features(features: Features) -> Features:
+    """The features of the mirror image, without describing it. Each kind must have a rule for that."""
+    template = None if features.template is None else _mirrored(features.template)
+    return Features(tuple(map(_mirrored, features.local)), template)
+
+
+def _mirrored(pyramid: Pyramid) -> Pyramid:
+    if not pyramid.kind.mirror:
+        raise ValueError(f"`{pyramid.kind.name}` features cannot be mirrored: describe the mirror image instead")
+    levels = np.split(np.arange(len(pyramid.cells)), np.cumsum(pyramid.shapes.prod(axis=1))[:-1])
+    order = [level.reshape(shape)[:, ::-1].ravel() for level, shape in zip(levels, pyramid.shapes, strict=True)]
+    return replace(pyramid, cells=pyramid.cells[np.concatenate(order)].take(pyramid.kind.mirror, axis=1))
 
 
 @node
