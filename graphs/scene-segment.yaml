@@ -19,7 +19,8 @@ nodes:
   gist: {use: features.scene_gist, image: $small, grid: 8}
   cells: {use: $features, image: $small}
   scene: {use: scenes.describe_scene, original: $query, small: $small, gist: $gist, features: $cells}
-  stack: {use: scenes.retrieve_stack, scene: $scene, index: $index, size: $stack_size}
+  projected: {use: scenes.project_scene, scene: $scene, index: $index}
+  stack: {use: scenes.retrieve_stack, scene: $projected, index: $index, size: $stack_size}
 
   # The boundary process: across lines, and then between whole regions.
   edges: {use: segment.local_edges, image: $small}
@@ -33,7 +34,7 @@ nodes:
     regions: $regions
     edges: $edges
     contrast: $contrast
-    scene: $scene
+    scene: $projected
     stack: $stack
     index: $index
   hierarchy: {use: scenes.merge_regions, regions: $regions, patchwork: $patchwork}
@@ -46,7 +47,7 @@ nodes:
   parts: {use: scenes.cut_segments, states: $states, hierarchy: $hierarchy}
 
   # What the segments match.
-  matches: {use: scenes.match_segments, segments: $parts, scene: $scene, stack: $stack, index: $index}
+  matches: {use: scenes.match_segments, segments: $parts, scene: $projected, stack: $stack, index: $index}
   stitched: {use: scenes.stitch_composite, segments: $parts, sources: $matches, index: $index}
   voted: {use: scenes.transfer_labels, segments: $parts, sources: $matches, labels: $labels}
   sheet:

@@ -1,7 +1,7 @@
 """Fit the two networks of `scene-segment`, with photos of a labelled collection as queries against the rest."""
 
 import argparse
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -20,8 +20,19 @@ from sightgraph_plugins.scenes.merging import border_strengths, rounds
 from sightgraph_plugins.scenes.patchwork import summed
 from sightgraph_plugins.segment import RegionGraph
 
-STEPS = ["scene", "regions", "patchwork"]
+STEPS = ["projected", "regions", "patchwork"]
 EDGE_CUE = -7  # The mean of edge strength times contrast along a border, which merges before there is a network.
+
+
+class Recipe(NamedTuple):
+    """`small_collections` is the share of queries that are matched once more, against a few photos of any kind."""
+
+    graph: str
+    match_epochs: int
+    small_collections: float
+
+
+RECIPES = {"gist": Recipe("scene-segment", 14, 0), "learned": Recipe("scene-segment-deep", 40, 0.5)}
 
 
 class Example(NamedTuple):
@@ -78,11 +89,20 @@ def fit_borders(examples: list[Example]) -> Judge:
     return fit(*zip(*samples, strict=True), units=48, epochs=10)
 
 
-def match_samples(example: Example, judge: Judge, index: scenes.SceneIndex, classes):
+def match_samples(example: Example, judge: Judge, index: scenes.SceneIndex, classes, small_collections: float, random):
     """Each segment's cues for each photo, the share where their classes differ, and how much that matters."""
     hierarchy = scenes.Hierarchy(example.regions, border_strengths(example.patchwork, judge))
     segments = hierarchy.joined(hierarchy.strengths < 0.5)[example.regions.labels]
-    stack = scenes.retrieve_stack(example.scene, index)
+    stack = scenes.retrieve_stack(example.scene, index, size=example.patchwork.distances.shape[2])
+    yield from stack_samples(example, segments, stack, index, classes)
+    if random.random() < small_collections:
+        few = np.unique(random.integers(len(index.keys), size=random.integers(20, 60)))
+        arrays = {name: getattr(index, name)[few] for name in ("fingerprints", "gists", "textures", "cells")}
+        small = replace(index, **arrays)
+        yield from stack_samples(example, segments, scenes.retrieve_stack(example.scene, small), small, classes[few])
+
+
+def stack_samples(example: Example, segments: Labels, stack: scenes.Stack, index: scenes.SceneIndex, classes):
     ours, theirs = example.classes[2::4, 2::4], classes[stack.numbers]
     for segment, cues in enumerate(match_cues(segments, example.scene, stack, index)):
         inside = (segments[2::4, 2::4] == segment) & (ours > 0)
@@ -92,9 +112,9 @@ def match_samples(example: Example, judge: Judge, index: scenes.SceneIndex, clas
             yield cues[kept], (theirs[kept][:, inside] != ours[inside]).mean(axis=1), np.full(len(kept), inside.mean())
 
 
-def prepare(collection: Path, index: scenes.SceneIndex, keys, folder: Path) -> list[Example]:
+def prepare(base: str, collection: Path, index: scenes.SceneIndex, keys, folder: Path) -> list[Example]:
     outputs = ", ".join(f"{name}_: ${name}" for name in STEPS)
-    (folder / "steps.yaml").write_text(f"extends: scene-segment\noutputs: {{{outputs}}}\n")
+    (folder / "steps.yaml").write_text(f"extends: {base}\noutputs: {{{outputs}}}\n")
     with sightgraph.Engine(workers=1) as engine:
         graph, examples = engine.load(folder / "steps.yaml"), []
         for key in keys:
@@ -109,17 +129,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collection", type=Path, help="a folder with images/*.jpg and labels/*.png, all 256×256")
     parser.add_argument("--every", type=int, default=2, help="one photo in this many serves as a query")
+    parser.add_argument("--family", choices=RECIPES, default="gist", help="`learned` fits those of scene-segment-deep")
     options = parser.parse_args()
+    recipe, random = RECIPES[options.family], np.random.default_rng(0)
     with sightgraph.Engine(workers=1) as engine:
-        index = engine.load("scene-segment").run(collection=options.collection / "images", only="index")["index"]
+        index = engine.load(recipe.graph).run(collection=options.collection / "images", only="index")["index"]
     with TemporaryDirectory() as folder:
-        examples = prepare(options.collection, index, index.keys[:: options.every], Path(folder))
+        examples = prepare(recipe.graph, options.collection, index, index.keys[:: options.every], Path(folder))
     borders = fit_borders(examples)
-    np.savez(weights_path("borders"), **asdict(borders))
+    np.savez(weights_path("borders", options.family), **asdict(borders))
     classes = np.array([read_classes(options.collection / f"labels/{key}.png")[2::4, 2::4] for key in index.keys], "u1")
-    samples = [sample for example in examples for sample in match_samples(example, borders, index, classes)]
+    samples = [
+        sample
+        for example in examples
+        for sample in match_samples(example, borders, index, classes, recipe.small_collections, random)
+    ]
     del examples
-    np.savez(weights_path("matches"), **asdict(fit(*zip(*samples, strict=True), units=64, epochs=14)))
+    np.savez(
+        weights_path("matches", options.family),
+        **asdict(fit(*zip(*samples, strict=True), units=64, epochs=recipe.match_epochs)),
+    )
 
 
 if __name__ == "__main__":

@@ -2,14 +2,17 @@ import numpy as np
 import pytest
 from scipy import ndimage, stats
 from skimage.measure import label as connected
+from sklearn.decomposition import PCA
 
 import sightgraph
 from sightgraph import Table
 from sightgraph_plugins import scenes
+from sightgraph_plugins.features import FeatureKind, Pyramid
 from sightgraph_plugins.features.gist import scene_gist
 from sightgraph_plugins.scenes.indexing import GRID
 from sightgraph_plugins.scenes.merging import components
 from sightgraph_plugins.scenes.patchwork import summed
+from sightgraph_plugins.scenes.projection import fit_projection
 from sightgraph_plugins.segment import Edges, local_edges, region_graph
 
 
@@ -61,6 +64,34 @@ def test_the_stack_is_the_nearest_gists_with_their_distance_in_each_cell(index):
 def test_a_small_collection_is_used_whole_but_for_the_query(index, photos):
     stack = scenes.retrieve_stack(described(photos["p03"].copy()), index, size=5000)
     assert {index.keys[number] for number in stack.numbers} == set(photos) - {"p03"}
+
+
+def test_projected_cells_are_the_directions_of_half_whitened_principal_components(random):
+    cells = (128 + random.normal(size=(600, 4)) * (8, 6, 4, 2) @ random.normal(size=(4, 70))).astype(np.uint8)
+    library = PCA(3, svd_solver="full").fit(cells[::3])
+    expected = library.transform(cells) / library.explained_variance_**0.25
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    found = (fit_projection([cells], 3)(cells) - 128.0) / 127
+    np.testing.assert_allclose(found * np.sign(np.sum(found * expected, axis=0)), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("spread", [1, 200])
+def test_wide_features_are_projected_and_choose_the_stack(random, spread):
+    def wide(cells):
+        image, shapes = landscape(0) + np.uint8(len(made)), np.array([[3, 5]], np.int32)
+        features = Pyramid(FeatureKind("wide", 100, 16, 1 / 255), shapes, cells)
+        made.append(scenes.describe_scene(image, image, scene_gist(image), features))
+        return made[-1]
+
+    made, grids = [], random.integers(0, spread, (12, 15, 100), np.uint8)
+    index = scenes.build_index({str(number): wide(cells) for number, cells in enumerate(grids)}, channels=8)
+    assert index.cells.shape == (12, GRID, GRID, 8 + 3)
+    query = wide(grids[7])
+    projected = scenes.project_scene(query, index)
+    assert np.array_equal(projected.cells[..., :-3], index.cells[7, ..., :-3])
+    assert scenes.retrieve_stack(projected, index).numbers[0] == (7 if spread > 1 else 0)
+    with pytest.raises(ValueError, match="project_scene"):
+        scenes.retrieve_stack(query, index)
 
 
 def test_too_small_a_collection_is_refused(photos):

@@ -1,7 +1,7 @@
 """Segmenting a scene by matching its parts against a collection of photos."""
 
 from .grouping import Groups, cut_segments, group_patches, heat_maps, label_regions
-from .indexing import Scene, SceneIndex, build_index, describe_scene, gist_cells
+from .indexing import Scene, SceneIndex, build_index, describe_scene, gist_cells, project_scene
 from .lines import side_contrast, weigh_edges
 from .matching import match_segments, transfer_labels
 from .merging import Hierarchy, draw_boundaries, merge_regions
@@ -28,6 +28,7 @@ __all__ = [
     "match_segments",
     "measure_regions",
     "merge_regions",
+    "project_scene",
     "retrieve_stack",
     "side_contrast",
     "stitch_composite",

@@ -1,7 +1,7 @@
 """The index: all that segmenting needs to know about a collection."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import cv2
@@ -14,8 +14,12 @@ from sightgraph_plugins.features.gist import Gist, scene_gist
 from sightgraph_plugins.features.pyramid import FeatureKind, Pyramid
 from sightgraph_plugins.image import convert, resample
 
+from .projection import Projection, fit_projection
+
 GRID, TEXTURE_GRID = 24, 8
 FEWEST_PHOTOS = 10
+_WIDE = 64  # Features with more channels than this are projected.
+_PHOTOS_FOR_AXES = 256
 _ROOT_STEP = 0.8 / 255  # Bytes of this size hold the root of any Gabor energy.
 _COLOR_IN_GIST = 0.35  # Against the roots of the Gabor energies.
 
@@ -33,7 +37,8 @@ class Scene:
     textures : 8 × 8 × 32 uint8
         The roots of the gist's energies, on a finer grid.
     cells : grid × grid × channels uint8
-        The features of `kind`, and then the three channels of Lab.
+        The features of `kind`, and then the three channels of Lab. Wide features keep their own grid, if it is
+        coarser, until they are projected.
     jpeg
         A small copy.
     """
@@ -48,7 +53,10 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class SceneIndex:
-    """The fields of N scenes, in the order of `keys`. `jpeg_starts` holds the N + 1 bounds within `jpegs`."""
+    """The fields of N scenes, in the order of `keys`. `jpeg_starts` holds the N + 1 bounds within `jpegs`.
+
+    With a `projection`, `cells` and `gists` are made of the projected features.
+    """
 
     keys: tuple[str, ...]
     fingerprints: NDArray[np.bytes_]
@@ -58,6 +66,15 @@ class SceneIndex:
     cells: NDArray[np.uint8]
     jpegs: NDArray[np.uint8]
     jpeg_starts: NDArray[np.int64]
+    projection: Projection | None = None
+
+    def check_features(self, scene: Scene) -> None:
+        """Refuses a scene that cannot be compared with these."""
+        if scene.kind != self.kind:
+            raise ValueError(
+                f"the index holds `{self.kind.name}` features with {self.kind.cell}-pixel cells, but the query has "
+                f"`{scene.kind.name}` with {scene.kind.cell}-pixel cells: use the same features for both"
+            )
 
     def photo(self, key: str) -> Image:
         """The small copy of a photo."""
@@ -95,8 +112,8 @@ def describe_scene(
     digest = hashlib.sha256(repr(original.shape).encode())
     digest.update(np.ascontiguousarray(original).data)
     level = features.kind.encode(features.level(0))
-    planes = [resample(np.ascontiguousarray(plane), (GRID, GRID)) for plane in np.moveaxis(level, 2, 0)]
-    cells = np.dstack([*planes, resample(convert(small, space="lab"), (GRID, GRID))])
+    grid = np.minimum(level.shape[:2], GRID).tolist() if features.kind.channels > _WIDE else (GRID, GRID)
+    cells = np.dstack([resample(level, tuple(grid)), resample(convert(small, space="lab"), tuple(grid))])
     coarse = gist.pooled(4)
     whole = np.append(np.sqrt(coarse.energy.clip(0)), _COLOR_IN_GIST * coarse.color).astype(np.float32)
     textures = (np.sqrt(gist.pooled(TEXTURE_GRID).energy.clip(0)) / _ROOT_STEP).clip(0, 255).astype(np.uint8)
@@ -105,13 +122,24 @@ def describe_scene(
 
 
 @node
-def build_index(scenes: Many[Scene]) -> SceneIndex:
-    """The scenes as one value that can be saved and supplied. It takes at least 10."""
+def build_index(scenes: Many[Scene], *, channels: Annotated[int, Field(ge=2, le=_WIDE)] = 24) -> SceneIndex:
+    """The scenes as one value that can be saved and supplied. It takes at least 10.
+
+    Parameters
+    ----------
+    channels
+        Features of over 64 channels are projected on this many of the collection's principal axes.
+    """
     if len(scenes) < FEWEST_PHOTOS:
         raise ValueError(f"the collection needs at least {FEWEST_PHOTOS} photos, but has {len(scenes)}")
+    keys, projection = tuple(scenes), None
+    if scenes[keys[0]].kind.channels > _WIDE:
+        sample = keys[:: 1 + len(keys) // _PHOTOS_FOR_AXES]
+        projection = fit_projection([scenes[key].cells[..., :-3] for key in sample], channels)
     cells, jpegs = bytearray(), bytearray()  # These grow in place, where a concatenation would double the memory.
     fingerprints, gists, textures, jpeg_starts = [], [], [], [0]
-    for scene in scenes.values():
+    for described in scenes.values():
+        scene = _projected(described, projection)
         fingerprints.append(scene.fingerprint)
         gists.append(scene.gist)
         textures.append(scene.textures)
@@ -119,7 +147,7 @@ def build_index(scenes: Many[Scene]) -> SceneIndex:
         jpegs += scene.jpeg
         jpeg_starts.append(len(jpegs))
     return SceneIndex(
-        tuple(scenes),
+        keys,
         np.array(fingerprints, np.bytes_),
         np.array(gists),
         np.array(textures),
@@ -127,4 +155,20 @@ def build_index(scenes: Many[Scene]) -> SceneIndex:
         np.frombuffer(cells, np.uint8).reshape(-1, *scene.cells.shape),
         np.frombuffer(jpegs, np.uint8),
         np.array(jpeg_starts, np.int64),
+        projection,
     )
+
+
+@node
+def project_scene(scene: Scene, index: SceneIndex) -> Scene:
+    """A query in the terms of the index. Only wide features change: they are projected, and give the gist."""
+    index.check_features(scene)
+    return _projected(scene, index.projection)
+
+
+def _projected(scene: Scene, projection: Projection | None) -> Scene:
+    if projection is None:
+        return replace(scene, cells=resample(scene.cells, (GRID, GRID)))
+    cells = resample(np.dstack([projection(scene.cells[..., :-3]), scene.cells[..., -3:]]), (GRID, GRID))
+    layout = cells.reshape(4, GRID // 4, 4, GRID // 4, -1).mean(axis=(1, 3), dtype=np.float32)[..., :-3]
+    return replace(scene, gist=layout.ravel() / 255, cells=cells)

@@ -1,12 +1,14 @@
-"""The two small fitted networks. scripts/fit_scene_judges.py makes them."""
+"""The small fitted networks, two for each family of features. scripts/fit_scene_judges.py makes them."""
 
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+Family: TypeAlias = Literal["gist", "learned"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +24,11 @@ class Judge:
         return np.asarray(0.5 + 0.5 * np.tanh((units @ self.output[:-1] + self.output[-1]) / 2), np.float32)
 
 
-def weights_path(name: Literal["borders", "matches"]) -> Path:
-    return Path(__file__).with_name(f"{name}.npz")
+def weights_path(name: Literal["borders", "matches"], family: Family) -> Path:
+    return Path(__file__).with_name(f"{name}-{family}.npz")
 
 
 @cache
-def shipped(name: Literal["borders", "matches"]) -> Judge:
-    with np.load(weights_path(name)) as layers:
+def shipped(name: Literal["borders", "matches"], family: Family) -> Judge:
+    with np.load(weights_path(name, family)) as layers:
         return Judge(**layers)

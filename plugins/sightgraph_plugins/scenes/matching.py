@@ -10,7 +10,7 @@ from sightgraph import Labels, Many, Table, node
 from sightgraph_plugins.image import blur, resample
 
 from .indexing import GRID, TEXTURE_GRID, Scene, SceneIndex
-from .judges import shipped
+from .judges import Family, shipped
 from .stacks import Stack, cell_shares
 
 _TYPICAL = 200  # Distances are measured against their mean over this many nearest photos, whatever the stack's size.
@@ -20,7 +20,13 @@ _PHOTOS_AT_ONCE = 64
 
 @node
 def match_segments(
-    segments: Labels, scene: Scene, stack: Stack, index: SceneIndex, *, count: Annotated[int, Field(ge=1)] = 10
+    segments: Labels,
+    scene: Scene,
+    stack: Stack,
+    index: SceneIndex,
+    *,
+    count: Annotated[int, Field(ge=1)] = 10,
+    judge: Family = "gist",
 ) -> Table:
     """For each segment, the photos that are most like it at the same place: `segment`, `key` and `distance`.
 
@@ -31,6 +37,8 @@ def match_segments(
     ----------
     count
         How many matches to list for each segment, best first.
+    judge
+        The features that the network was fitted with. `learned` suits any vision transformer's.
 
     Notes
     -----
@@ -38,7 +46,7 @@ def match_segments(
     collection.
     """
     names, compact = np.unique(segments, return_inverse=True)
-    distances = shipped("matches")(match_cues(compact.reshape(segments.shape), scene, stack, index))
+    distances = shipped("matches", judge)(match_cues(compact.reshape(segments.shape), scene, stack, index))
     best = np.argsort(distances, axis=1, kind="stable")[:, :count]
     return Table(
         {

@@ -12,7 +12,7 @@ from pydantic import Field
 from sightgraph import Map, kernel, node
 from sightgraph_plugins.segment import RegionGraph, find_root
 
-from .judges import shipped
+from .judges import Family, shipped
 from .patchwork import Patchwork
 
 _REGIONS_PER_MERGE = 7  # A round merges this share of the regions, so all rounds together take linear time.
@@ -46,18 +46,23 @@ class Round(NamedTuple):
 
 
 @node
-def merge_regions(regions: RegionGraph, patchwork: Patchwork) -> Hierarchy:
+def merge_regions(regions: RegionGraph, patchwork: Patchwork, *, judge: Family = "gist") -> Hierarchy:
     """Merges neighbours, the likeliest first, until one region is left.
 
     A small fitted network judges each border. It sees Spearman's rho between the two regions' rankings of the stack,
     the edges along the border, and the regions' colour, texture, size and place. Borders are judged again as regions
     grow.
 
+    Parameters
+    ----------
+    judge
+        The features that the network was fitted with. `learned` suits any vision transformer's.
+
     Notes
     -----
     This step is not in the paper, whose edges have gaps that labels leak through.
     """
-    return Hierarchy(regions, border_strengths(patchwork, shipped("borders")))
+    return Hierarchy(regions, border_strengths(patchwork, shipped("borders", judge)))
 
 
 @node

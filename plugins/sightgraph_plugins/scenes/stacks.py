@@ -43,11 +43,9 @@ def retrieve_stack(scene: Scene, index: SceneIndex, *, size: Annotated[int, Fiel
     size
         How many photos. A smaller collection is used whole.
     """
-    if scene.kind != index.kind:
-        raise ValueError(
-            f"the index holds `{index.kind.name}` features with {index.kind.cell}-pixel cells, but the query has "
-            f"`{scene.kind.name}` with {scene.kind.cell}-pixel cells: use the same features for both"
-        )
+    index.check_features(scene)
+    if scene.cells.shape != index.cells.shape[1:]:
+        raise ValueError("the index holds projected features: pass the query through `scenes.project_scene` first")
     others = np.flatnonzero(index.fingerprints != scene.fingerprint.encode())
     if len(others) < FEWEST_PHOTOS:
         raise ValueError(
