@@ -9,10 +9,18 @@ set:
   negative_index.separable: true
   negative_index.sample: 60000
   views.count: 1
+  overhang: 0.15
   frame.cells: 200
   exemplar.cells: 60
   hits.windows: 100
   hits.part: 2
 nodes:
   template: {use: exemplar.whitened_template, exemplar: $exemplar, index: $index, negatives: $negative_index, ridge: 4}
-  scanned: {use: exemplar.scan_index, template: $template, index: $index, flips: $flips, overhang: $overhang}
+  scanned:
+    use: exemplar.scan_index
+    template: $template
+    index: $index
+    frame: $frame
+    flips: $flips
+    overhang: $overhang
+    coverage: 0.4

@@ -33,14 +33,14 @@ def faded(photo):
     return np.dstack([cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) // 2 + 60] * 3)
 
 
-def test_a_faded_and_mirrored_part_is_found_with_its_window(engine, photos, index):
-    query = faded(photos["astronaut"][10:200, 40:230][:, ::-1].copy())
-    result = engine.load("exemplar-search-deep").run(query=query, index=index)
+def test_a_faded_and_mirrored_box_is_found_with_its_window(engine, photos, index):
+    query = faded(photos["astronaut"][:, ::-1].copy())
+    result = engine.load("exemplar-search-deep").run(query=query, index=index, box=[70, 10, 260, 200])
     best = result["matches"]
     assert best["key"][0] == "astronaut"
     assert best["flipped"][0]
     window = [best[side][0] for side in ("x0", "y0", "x1", "y1")]
-    assert iou(np.array([window]), np.array([[40, 10, 230, 200]])) > 0.6
+    assert iou(np.array([window]), np.array([[40, 10, 230, 200]])) > 0.7
     assert result["uniqueness"].shape == query.shape[:2]
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from sightgraph import Table, Work, kernel, node
 
+from .framing import Frame
 from .indexing import Index
 from .templates import Template
 
@@ -61,6 +62,7 @@ def scan_index(
     index: Index,
     work: Work,
     shortlist: Hits | None = None,
+    frame: Frame | None = None,
     *,
     flips: bool = True,
     overhang: Overhang = 0.2,
@@ -77,7 +79,8 @@ def scan_index(
     overhang
         How far a window may hang over each edge of a photo, as a share of its size.
     coverage
-        The least share of a photo that a window must cover.
+        The least share of a photo that a window must cover. With a `frame`, it shrinks with the share of the
+        query that is searched for, so that a box is still found where it is small.
     keep, count
         With a `shortlist` from an earlier scan, only its best photos are scanned: `keep` of them, or
         the `count` of matches that is wanted if that is more.
@@ -85,6 +88,9 @@ def scan_index(
     index.require(template.kind, "the template")
     photos, _, rows, columns = index.levels.T
     height, width = template.weights.shape[:2]
+    if frame is not None:
+        x0, y0, x1, y1 = frame.box
+        coverage *= min(1, (x1 - x0) * (y1 - y0) / (frame.size[0] * frame.size[1]))
     wanted = np.minimum(height / rows, 1) * np.minimum(width / columns, 1) >= coverage
     wanted |= np.diff(photos, append=-1) != 0  # The coarsest level always counts, so that every photo has a score.
     if shortlist is not None:
