@@ -21,7 +21,15 @@ from threadpoolctl import threadpool_limits
 
 import sightgraph
 from sightgraph_plugins.cosegment import Patches, Resemblance, cut_out, match_patches
-from sightgraph_plugins.cosegment.foreground.likelihood import ROUNDS, WEIGHTS, Judge, round_cues
+from sightgraph_plugins.cosegment.foreground.likelihood import (
+    LEARNED_WEIGHTS,
+    PROBED_WEIGHTS,
+    ROUNDS,
+    WEIGHTS,
+    Judge,
+    probed,
+    round_cues,
+)
 from sightgraph_plugins.cosegment.foreground.patches import Floats, means
 from sightgraph_plugins.image import resample, resize
 from sightgraph_plugins.segment import local_edges
@@ -29,6 +37,8 @@ from sightgraph_plugins.segment import local_edges
 THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bird", "cat", "dog", "sign", "boat"}
 VEHICLES = {"aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"}
 HOG = {"use": "features.hog_pyramid", "cell": 4, "per_octave": 3, "smallest": 16}
+DEEP = {"use": "deep.features", "cell": 10, "smallest": 16}
+FOLDS = 5
 NETWORKS, SAMPLES, NOISE = 3, 150, 0.6
 MASKED_WEIGHT = 0.4
 Photo = tuple[Path | np.ndarray, np.ndarray]
@@ -115,21 +125,25 @@ def photo_graph(features: object, longest: int) -> dict[str, object]:
     }
 
 
-def sides(found: list[dict], masks: list[np.ndarray]) -> list[Side]:
+def sides(found: list[dict], masks: list[np.ndarray], learned: bool = False) -> list[Side]:
     return [
         Side(
             own["patches"],
-            match_patches(own["patches"], other["patches"], own["dense"], other["dense"]),
+            match_patches(own["patches"], other["patches"], own["dense"], other["dense"], learned=learned),
             means(own["patches"].labels, resample(mask.astype(np.float32), own["patches"].labels.shape))[:, 0],
         )
         for own, other, mask in zip(found, found[::-1], masks, strict=True)
     ]
 
 
+def importance(side: Side) -> float:
+    """IoU counts a small object as much as a large one."""
+    return side.weight * (side.truth @ side.patches.areas + 0.03) ** -0.7
+
+
 def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generator) -> Judge:
     """The mean of several networks, each on its own sample. That is one network with all of their units."""
-    # IoU counts a small object as much as a large one.
-    weights = np.repeat([s.weight * (s.truth @ s.patches.areas + 0.03) ** -0.7 for s in photos], SAMPLES)
+    weights = np.repeat([importance(side) for side in photos], SAMPLES)
     chances = [side.patches.areas / side.patches.areas.sum(dtype=float) for side in photos]
     hidden, output, bias = [], [], []
     for seed in range(NETWORKS):
@@ -165,29 +179,67 @@ def fit(pairs: list[list[Side]]) -> dict[str, Floats]:
     return arrays
 
 
+def fit_probed(pairs: list[list[Side]], folds: list[int]) -> dict[str, Floats]:
+    """A ridge regression from the features to the truth, and networks that also see its score.
+
+    They see each pair's score from a fit without its fold, or they would trust it too much.
+    """
+    size = pairs[0][0].resemblance.meaning.looks.shape[1] + 1
+    moments = np.zeros((FOLDS, size, size + 1))
+    for pair, fold in zip(pairs, folds, strict=True):
+        for side in pair:
+            rows = np.column_stack([side.resemblance.meaning.looks, np.ones_like(side.truth), side.truth])
+            moments[fold] += (rows[:, :-1].T * side.patches.areas) @ rows * importance(side)
+    total = moments.sum(axis=0)
+    probes = [np.linalg.solve(m[:, :-1] + np.eye(size), m[:, -1]).astype(np.float32) for m in (*total - moments, total)]
+    scored = [
+        [side._replace(resemblance=probed(side.patches, side.resemblance, probes[fold])) for side in pair]
+        for pair, fold in zip(pairs, folds, strict=True)
+    ]
+    return fit(scored) | {"probe": probes[-1]}
+
+
+def write(pairs: list[list[Side]], masked: int, output: Path, probe: bool) -> None:
+    """The first `masked` pairs are followed by their close-ups."""
+    # Each masked pair is there twice. At full weight they would teach that a shared object keeps its colours.
+    pairs = [[side._replace(weight=MASKED_WEIGHT) for side in pair] for pair in pairs[: 2 * masked]] + pairs[
+        2 * masked :
+    ]
+    folds = [index // FOLDS % FOLDS for index in (*range(masked), *range(len(pairs) - masked))]
+    meaning = pairs[0][0].resemblance.meaning
+    with threadpool_limits(1):
+        arrays = fit_probed(pairs, folds) if probe else fit(pairs)
+    np.savez(output, **arrays, **({"features": meaning.features} if meaning else {}))
+    print(f"Fitted on {len(pairs)} pairs: {output}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path, help="a folder with pairs.csv, and mask1.png and mask2.png by each pair")
     parser.add_argument("--labelled", type=Path, help="a folder with images/, labels/ and classes.txt, such as MSRC")
     parser.add_argument("--boxed", type=Path, help="a folder with images/ID.jpg and VOC annotations/ID.xml")
-    parser.add_argument("--features", default=HOG, help="the node that gives dense features")
+    parser.add_argument("--features", help="the node that gives dense features")
+    parser.add_argument("--learned", action="store_true", help="for `cosegment-deep`, with any model")
+    parser.add_argument("--probe", action="store_true", help="for `cosegment-deep`, with this model alone")
+    parser.add_argument("--model", help="the network, if it is not the default")
     parser.add_argument("--longest", type=int, default=320, help="the working size")
-    parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
+    parser.add_argument("-o", "--output", type=Path)
     options = parser.parse_args()
+    learned = options.learned or options.probe
+    features = options.features or (DEEP | ({"model": options.model} if options.model else {}) if learned else HOG)
+    output = options.output or (PROBED_WEIGHTS if options.probe else LEARNED_WEIGHTS if learned else WEIGHTS)
     random = np.random.default_rng(0)
     photos = list(masked_pairs(options.pairs))
-    photos += [[close_up(photo, random) for photo in pair] for pair in photos]
     masked = len(photos)
+    photos += [[close_up(photo, random) for photo in pair] for pair in photos]
     photos += labelled_pairs(options.labelled) if options.labelled else []
     photos += boxed_pairs(options.boxed, random) if options.boxed else []
     with sightgraph.Engine() as engine:
-        graph = engine.load(photo_graph(options.features, options.longest))
-        pairs = [sides([graph.run(image=path) for path, _ in pair], [mask for _, mask in pair]) for pair in photos]
-    # Each masked pair is there twice. At full weight they would teach that a shared object keeps its colours.
-    pairs[:masked] = [[side._replace(weight=MASKED_WEIGHT) for side in pair] for pair in pairs[:masked]]
-    with threadpool_limits(1):
-        np.savez(options.output, **fit(pairs))
-    print(f"Fitted on {len(pairs)} pairs: {options.output}")
+        graph = engine.load(photo_graph(features, options.longest))
+        pairs = [
+            sides([graph.run(image=path) for path, _ in pair], [mask for _, mask in pair], learned) for pair in photos
+        ]
+    write(pairs, masked, output, options.probe)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,13 @@ from .colors import ColorModels, fit_colors
 from .cutting import cut_out, sharpen_mask
 from .likelihood import Likelihoods, foreground_likelihoods
 from .matching import Resemblance, match_patches
+from .meaning import Meaning
 from .patches import Patches, describe_patches
 
 __all__ = [
     "ColorModels",
     "Likelihoods",
+    "Meaning",
     "Patches",
     "Resemblance",
     "cut_out",

@@ -1,5 +1,6 @@
 """Which patches belong to the shared object, judged in rounds that let each photo inform the other."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +13,14 @@ from sightgraph_plugins.image import blur, resample
 
 from .cutting import Weight, log_odds
 from .matching import Resemblance
+from .meaning import belief_cues
 from .patches import Floats, Patches, squared_distances, value_at
 
 __all__ = ["Likelihoods", "foreground_likelihoods"]
 
 WEIGHTS = Path(__file__).with_name("judges.npz")
+LEARNED_WEIGHTS = WEIGHTS.with_name("judges-learned.npz")
+PROBED_WEIGHTS = WEIGHTS.with_name("judges-probed.npz")
 ROUNDS = 4
 
 
@@ -35,6 +39,15 @@ class Judge(NamedTuple):
         """A probability for each row of `cues`, with `extra` added to its log-odds."""
         units = np.maximum(cues @ self.hidden[:-1] + self.hidden[-1], 0)
         return np.asarray(0.5 + 0.5 * np.tanh((units @ self.output[:-1] + self.output[-1] + extra) / 2), np.float32)
+
+
+class Panel(NamedTuple):
+    """The network of each round. A `probe` is a linear score of the features of that name, with its bias last."""
+
+    judges: list[Judge]
+    learned: bool
+    probe: Floats | None
+    features: str
 
 
 @node
@@ -58,15 +71,20 @@ def foreground_likelihoods(
         The most that the patches with like features add to the log-odds, or take off, beyond what the networks
         give them. They earn it in each pair by agreeing with the other cues, so strong features get more say.
     judges
-        Other networks, as `scripts/fit_foreground.py` writes them.
+        Other networks, as `scripts/fit_foreground.py` writes them. By default there are three sets: for plain features,
+        for any learned ones, and for DINOv2-small, whose channels that set also reads directly.
 
     References
     ----------
     Tu, "Auto-context and Its Application to High-level Vision Tasks", CVPR 2008.
     """
+    panel = _panel_for(resemblance, judges)
+    if panel.probe is not None:
+        resemblance = probed(patches, resemblance, panel.probe)
+        other_resemblance = probed(other, other_resemblance, panel.probe)
     sides = ((patches, other, resemblance), (other, patches, other_resemblance))
     beliefs: list[Floats] = []
-    for judge in _shipped() if judges is None else load_judges(judges):
+    for judge in panel.judges:
         found = []
         for (own, theirs, alike), known in zip(sides, (beliefs, beliefs[::-1]), strict=True):
             votes = _earned_votes(own, alike, *known) if known else 0.0
@@ -121,18 +139,46 @@ def round_cues(patches: Patches, other: Patches, resemblance: Resemblance, *beli
             places[:, 1].clip(-4, 4),
             np.full(len(own), agreement),
         ]
+    if (meaning := resemblance.meaning) is not None:
+        cues.append(meaning.cues)
+        if beliefs:
+            cues += belief_cues(meaning.within, patches, beliefs[0]) + belief_cues(meaning.across, other, beliefs[1])
     return np.column_stack(cues).astype(np.float32)
 
 
-def load_judges(path: Path) -> list[Judge]:
-    """The network of each round."""
+def probed(patches: Patches, resemblance: Resemblance, probe: Floats) -> Resemblance:
+    """With the probe's score among the cues: as it is, against the rest of the photo, and in the neighbourhood."""
+    if (meaning := resemblance.meaning) is None:
+        raise ValueError("a probe needs `learned` matches")
+    score = meaning.looks @ probe[:-1] + probe[-1]
+    relative = score / max(score.max(), 0.05), (score - score.mean()) / (score.std() + 1e-3)
+    cues = np.column_stack([meaning.cues, score, *relative, patches.nearness[0] @ score]).astype(np.float32)
+    return replace(resemblance, meaning=replace(meaning, cues=cues))
+
+
+def load_panel(path: Path) -> Panel:
+    """What `scripts/fit_foreground.py` wrote."""
     with np.load(path) as arrays:
-        return [Judge(arrays[f"hidden{turn}"], arrays[f"output{turn}"]) for turn in range(len(arrays) // 2)]
+        rounds = range(sum(name.startswith("hidden") for name in arrays))
+        judges = [Judge(arrays[f"hidden{turn}"], arrays[f"output{turn}"]) for turn in rounds]
+        return Panel(judges, "features" in arrays, arrays.get("probe"), str(arrays.get("features", "")))
 
 
-@cache
-def _shipped() -> list[Judge]:
-    return load_judges(WEIGHTS)
+_shipped = cache(load_panel)
+
+
+def _panel_for(resemblance: Resemblance, path: Path | None) -> Panel:
+    meaning = resemblance.meaning
+    if path is None:
+        if meaning is None:
+            return _shipped(WEIGHTS)
+        return _shipped(PROBED_WEIGHTS if _shipped(PROBED_WEIGHTS).features == meaning.features else LEARNED_WEIGHTS)
+    panel = load_panel(path)
+    if panel.learned != (meaning is not None):
+        raise ValueError(f"the networks in {path.name} need matches with learned={str(panel.learned).lower()}")
+    if meaning is not None and panel.probe is not None and panel.features != meaning.features:
+        raise ValueError(f"the networks in {path.name} are for `{panel.features}` features, not `{meaning.features}`")
+    return panel
 
 
 def _earned_votes(patches: Patches, resemblance: Resemblance, own: Floats, theirs: Floats) -> Floats:

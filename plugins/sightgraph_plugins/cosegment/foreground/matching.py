@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from sightgraph import node
 from sightgraph_plugins.features import Pyramid
+from sightgraph_plugins.image import resample
 
+from .meaning import Meaning, read_meaning
 from .patches import Floats, Patches, squared_distances, value_at
 
 __all__ = ["Resemblance", "match_patches"]
@@ -29,16 +31,27 @@ class Resemblance:
         The same among the photo's own patches, leaving out those close by.
     cues : N×2
         How much better the best match is than the best at home, and how nearly it matches back.
+    meaning
+        What more can be read from learned features.
     """
 
     across: Floats
     within: Floats
     cues: Floats
+    meaning: Meaning | None = None
 
 
 @node
-def match_patches(patches: Patches, other: Patches, features: Pyramid, other_features: Pyramid) -> Resemblance:
+def match_patches(
+    patches: Patches, other: Patches, features: Pyramid, other_features: Pyramid, *, learned: bool = False
+) -> Resemblance:
     """Where each patch finds its like in the other photo, at any of three sizes, and how telling that match is.
+
+    Parameters
+    ----------
+    learned
+        The features are alike all over an object, as a network's are. Each patch is then also set against the frames
+        and the principal components of both photos, and `foreground_likelihoods` uses networks that read this.
 
     Notes
     -----
@@ -57,16 +70,25 @@ def match_patches(patches: Patches, other: Patches, features: Pyramid, other_fea
     # The best match's own quality is no cue: HOG matches empty sky best, and learned features the object.
     cues = np.column_stack([_standard(best - within.max(axis=1)), np.exp(-returned / 0.15)])
     cells = squared_distances(patches.centers, places).argmin(axis=1)
+    grid, other_grid = (bounded_level(side, _CELLS) for side in (features, other_features))
     return Resemblance(
         _votes(across[cells], value_at(other.labels, their_places), len(other.areas)),
         _votes(within[cells], value_at(patches.labels, places), len(patches.areas)),
         cues[cells].astype(np.float32),
+        read_meaning(patches, other, grid, other_grid, features.kind.name) if learned else None,
     )
 
 
 def level_near(features: Pyramid, cells: float = _CELLS) -> int:
     """The level whose longer side has nearest to so many cells."""
     return int(np.abs(np.log(features.shapes.max(axis=1) / cells)).argmin())
+
+
+def bounded_level(features: Pyramid, cells: int) -> Floats:
+    """The level that has nearest to so many cells along its longer side, shrunk to that if it has many more."""
+    grid = features.level(level_near(features, cells))
+    factor = cells / max(grid.shape[:2])
+    return grid if factor > 0.8 else resample(grid, tuple(max(1, round(side * factor)) for side in grid.shape[:2]))
 
 
 def windows(features: Pyramid, level: int) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from .mirroring import mirror_flows, mirror_image, mirror_map, mirror_mask, mirr
 from .pictures import draw_layers
 from .pixels import pixel_flow, polish_flow
 from .regions import superpixels, working_size
+from .settling import settle_flows
 from .top_down import alpha_map, refine_layers
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "pixel_flow",
     "polish_flow",
     "refine_layers",
+    "settle_flows",
     "superpixels",
     "working_size",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Map, Work, kernel, node
+from sightgraph_plugins.cosegment.foreground.meaning import unit
 from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample
 
@@ -101,17 +102,13 @@ def describe_pair(
     def completed(side: tuple[Floats, Map]) -> Floats:
         own, likelihood = side
         looks = (own.reshape(-1, own.shape[-1]) @ projection).reshape(*own.shape[:3], -1)
-        looks = _unit(looks - looks.mean(axis=(1, 2), keepdims=True))
+        looks = unit(looks - looks.mean(axis=(1, 2), keepdims=True))
         coarse = resample(likelihood, own.shape[1:])
         places = np.broadcast_to(_places(coarse), (*own.shape[:3], 4))
-        return _unit(np.concatenate([looks, outline * _outlines(coarse), place * places], axis=-1))
+        return unit(np.concatenate([looks, outline * _outlines(coarse), place * places], axis=-1))
 
     first, second = work.map(completed, list(zip(patches, (likelihood1, likelihood2), strict=True)))
     return DescribedPair(Descriptors(first, image1.shape[:2]), Descriptors(second, image2.shape[:2]))
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-6)))
 
 
 def _outlines(likelihood: Map) -> Floats:

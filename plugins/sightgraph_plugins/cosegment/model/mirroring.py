@@ -40,6 +40,8 @@ def mirror_test(
     step: Annotated[int, Field(ge=4)] = 10,
     taps: Annotated[int, Field(ge=1, le=9)] = 7,
     channels: Annotated[int, Field(ge=1)] = 8,
+    outline: Annotated[float, Field(ge=0)] = 0.2,
+    place: Annotated[float, Field(ge=0)] = 0.55,
 ) -> Facing:
     """Whether the second photo matches the first better when mirrored, and its features the better way round.
 
@@ -55,14 +57,25 @@ def mirror_test(
     margin
         The evidence that it takes to mirror. Symmetric objects tie, and should be left as they are. At 2 or more
         nothing is mirrored, and under −2 everything.
-    step, taps, channels
+    step, taps, channels, outline, place
         As for `describe_pair`.
     """
 
     def score(mirrored: bool) -> float:
         features, likelihood = mirror_features if mirrored else features2, _mirror(likelihood2, mirrored)
         one, two = describe_pair(
-            image1, image2, features1, features, likelihood1, likelihood, work, step=step, taps=taps, channels=channels
+            image1,
+            image2,
+            features1,
+            features,
+            likelihood1,
+            likelihood,
+            work,
+            step=step,
+            taps=taps,
+            channels=channels,
+            outline=outline,
+            place=place,
         )
         found = flow_candidates(match_table(one, two), likelihood1), flow_candidates(match_table(two, one), likelihood)
         return sum(max(1e-3, candidates.scores[0]) for candidates in found)

@@ -38,7 +38,7 @@ def pixel_flow(graph: LayeredGraph, *, smoothing: Annotated[float, Field(gt=0, l
     weights = shares.sum(axis=(0, 2)).astype(np.float32)
     blend, total = (cv2.GaussianBlur(values[graph.regions], (0, 0), smoothing) for values in (motions, weights))
     a, b = np.moveaxis((blend / total[..., None]).view(np.complex64), -1, 0)
-    return _as_vectors(a * grid_points(total.shape, total.shape) + b)
+    return as_vectors(a * grid_points(total.shape, total.shape) + b)
 
 
 @node
@@ -71,8 +71,8 @@ def polish_flow(
             continue
         _, axes = principal_axes(source.reshape(-1, source.shape[2]), _CHANNELS, 0)
         grid, per_pixel = source.shape, np.divide(target.shape[1::-1], back.shape[1::-1])
-        ends = (_as_vectors(grid_points(grid, flow.shape)) + resample(flow, grid)) * per_pixel
-        in_cells = (ends - _as_vectors(grid_points(grid, grid))).astype(np.float32)
+        ends = (as_vectors(grid_points(grid, flow.shape)) + resample(flow, grid)) * per_pixel
+        in_cells = (ends - as_vectors(grid_points(grid, grid))).astype(np.float32)
         planes = np.ascontiguousarray(np.moveaxis(target @ axes, 2, 0))
         warped = np.stack([warp_map(plane, in_cells, fill=np.nan) for plane in planes])
         step = _step(np.moveaxis(source @ axes, 2, 0), warped, window, damping)
@@ -94,5 +94,6 @@ def _step(source: Floats, warped: Floats, window: float, damping: float) -> Floa
     return np.asarray((np.dstack([yy * xe - xy * ye, xx * ye - xy * xe]) / (xx * yy - xy * xy)[..., None]).clip(-1, 1))
 
 
-def _as_vectors(points: NDArray[np.complex128]) -> Flow:
+def as_vectors(points: NDArray[np.complex128]) -> Flow:
+    """Points x + iy as pairs."""
     return np.dstack([points.real, points.imag]).astype(np.float32)
