@@ -6,4 +6,4 @@ inputs:
     type: Node
     default: {use: deep.features, cell: 16, model: $network}
     doc: Turns an `image` into a features.Pyramid.
-set: {stack_size: 300, hierarchy.judge: learned, matches.judge: learned}
+set: {stack_size: 300, hierarchy.judge: learned, parts.certain: 0.5, matches.judge: learned, matches.slack: 1.3}

@@ -84,8 +84,8 @@ def test_wide_features_are_projected_and_choose_the_stack(random, spread):
         return made[-1]
 
     made, grids = [], random.integers(0, spread, (12, 15, 100), np.uint8)
-    index = scenes.build_index({str(number): wide(cells) for number, cells in enumerate(grids)}, channels=8)
-    assert index.cells.shape == (12, GRID, GRID, 8 + 3)
+    index = scenes.build_index({str(number): wide(cells) for number, cells in enumerate(grids)}, channels=3)
+    assert index.cells.shape == (12, GRID, GRID, 3 + 3)
     query = wide(grids[7])
     projected = scenes.project_scene(query, index)
     assert np.array_equal(projected.cells[..., :-3], index.cells[7, ..., :-3])

@@ -20,6 +20,7 @@ GRID, TEXTURE_GRID = 24, 8
 FEWEST_PHOTOS = 10
 _WIDE = 64  # Features with more channels than this are projected.
 _PHOTOS_FOR_AXES = 256
+_PHOTOS_PER_AXIS = 3  # More axes would tell single photos apart, and not kinds of thing.
 _ROOT_STEP = 0.8 / 255  # Bytes of this size hold the root of any Gabor energy.
 _COLOR_IN_GIST = 0.35  # Against the roots of the Gabor energies.
 
@@ -128,14 +129,17 @@ def build_index(scenes: Many[Scene], *, channels: Annotated[int, Field(ge=2, le=
     Parameters
     ----------
     channels
-        Features of over 64 channels are projected on this many of the collection's principal axes.
+        Features of over 64 channels are projected on this many of the collection's principal axes, and on no more
+        than one for every 3 photos.
     """
     if len(scenes) < FEWEST_PHOTOS:
         raise ValueError(f"the collection needs at least {FEWEST_PHOTOS} photos, but has {len(scenes)}")
     keys, projection = tuple(scenes), None
     if scenes[keys[0]].kind.channels > _WIDE:
         sample = keys[:: 1 + len(keys) // _PHOTOS_FOR_AXES]
-        projection = fit_projection([scenes[key].cells[..., :-3] for key in sample], channels)
+        projection = fit_projection(
+            [scenes[key].cells[..., :-3] for key in sample], min(channels, len(keys) // _PHOTOS_PER_AXIS)
+        )
     cells, jpegs = bytearray(), bytearray()  # These grow in place, where a concatenation would double the memory.
     fingerprints, gists, textures, jpeg_starts = [], [], [], [0]
     for described in scenes.values():

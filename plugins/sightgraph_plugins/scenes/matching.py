@@ -1,5 +1,6 @@
 """Each segment's best matches, and the classes that they lend it."""
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .stacks import Stack, cell_shares
 
 _TYPICAL = 200  # Distances are measured against their mean over this many nearest photos, whatever the stack's size.
 _PEERS = 12
+_MARKDOWN = 3
 _PHOTOS_AT_ONCE = 64
 
 
@@ -27,6 +29,7 @@ def match_segments(
     *,
     count: Annotated[int, Field(ge=1)] = 10,
     judge: Family = "gist",
+    slack: Annotated[float, Field(ge=1)] | None = None,
 ) -> Table:
     """For each segment, the photos that are most like it at the same place: `segment`, `key` and `distance`.
 
@@ -39,6 +42,9 @@ def match_segments(
         How many matches to list for each segment, best first.
     judge
         The features that the network was fitted with. `learned` suits any vision transformer's.
+    slack
+        Marks down a photo whose features are over this many times as far as the nearest one's. With features that
+        can be trusted, this keeps the judge sensible on scenes unlike those that it was fitted on.
 
     Notes
     -----
@@ -46,7 +52,11 @@ def match_segments(
     collection.
     """
     names, compact = np.unique(segments, return_inverse=True)
-    distances = shipped("matches", judge)(match_cues(compact.reshape(segments.shape), scene, stack, index))
+    cues = match_cues(compact.reshape(segments.shape), scene, stack, index)
+    distances = shipped("matches", judge)(cues)
+    if slack is not None:
+        excess = cues[..., 0] - cues[..., 0].min(axis=1, keepdims=True) - math.log(slack)  # That cue is a logarithm.
+        distances = 1 - (1 - distances) * np.exp(-_MARKDOWN * excess.clip(0))
     best = np.argsort(distances, axis=1, kind="stable")[:, :count]
     return Table(
         {
