@@ -45,3 +45,5 @@ set:
   dense2.flow: $settled.second
   dense1.cells: []
   dense2.cells: []
+  cut1.trust.likeness: 0.35
+  cut2.trust.likeness: 0.35

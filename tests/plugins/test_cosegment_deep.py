@@ -39,6 +39,13 @@ def test_the_preset_cuts_out_a_cat_and_maps_it(engine):
     assert np.mean(np.linalg.norm(found["flow2"][other_mask] + [60, 30], axis=1) < 8) > 0.9
     for cut, truth in (found["mask1"], mask), (found["mask2"], other_mask):
         assert (cut & truth).sum() / (cut | truth).sum() > 0.85
+    assert found["confidence1"][mask].mean() > 0.8
+
+
+def test_the_preset_has_no_confidence_in_unrelated_photos(engine):
+    photo, mask = scene(data.brick(), 50, 40)
+    found = engine.load("cosegment-deep").run(image1=photo, image2=data.coffee(), only="confidence1")
+    assert found["confidence1"][mask].mean() < 0.1
 
 
 def test_the_preset_takes_a_blank_photo_and_a_sliver(engine):

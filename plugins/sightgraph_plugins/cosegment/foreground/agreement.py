@@ -31,6 +31,7 @@ def flow_confidence(
     *,
     tolerance: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.04,
     chance: Annotated[float, Field(gt=0, lt=1)] = 0.1,
+    likeness: Annotated[float, Field(ge=0, le=1)] = 0.0,
 ) -> Map:
     """How far to trust the flow at each pixel, from 0 to 1. It is low everywhere if the photos share nothing.
 
@@ -48,6 +49,9 @@ def flow_confidence(
         The round trip's error that cuts trust to a third, as a share of the longer side.
     chance
         The mean support at which confidence is halved. Unrelated photos stay under it.
+    likeness
+        The foreground's mean correlation with its matches at which confidence is halved. Learned features need
+        this, since they rank the same places first in any two objects. At 0 only ranks count.
     """
     returns = np.exp(-((round_trip / (tolerance * max(flow.shape[:2]))).clip(0, 8) ** 2))
     (own, places), (theirs, their_places) = (windows(side, level_near(side)) for side in (features, other_features))
@@ -55,12 +59,15 @@ def flow_confidence(
     similarities = own @ theirs.T
     chosen = squared_distances(targets.astype(np.float32), their_places).argmin(axis=1)
     # Ties count against a match, so that a blank photo earns no trust.
-    rivals = (similarities >= similarities[np.arange(len(own)), chosen, None]).sum(axis=1) - 1
+    matched = similarities[np.arange(len(own)), chosen]
+    rivals = (similarities >= matched[:, None]).sum(axis=1) - 1
     support = value_at(returns, places) * np.exp(-rivals / len(theirs) / _GOOD_RANK)
-    overall = np.average(support, weights=value_at(likelihood, places) + 1e-6)
+    overall, alike = np.average([support, matched], axis=1, weights=value_at(likelihood, places) + 1e-6)
     grid = support.reshape(len(np.unique(places[:, 1])), -1)
     around = resample(blur(grid, _SURROUNDINGS * max(grid.shape)), flow.shape)
     trust = returns * around**2 / (around**2 + chance**2) * overall**3 / (overall**3 + chance**3)
+    if likeness:
+        trust *= 0.5 + 0.5 * np.tanh(10 * (alike - likeness))
     return np.asarray(trust, np.float32)
 
 

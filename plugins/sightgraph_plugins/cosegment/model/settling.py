@@ -121,7 +121,7 @@ def _locally_affine(shifts: Floats, weights: Floats, window: float, stiffness: f
 
     def around(values: np.ndarray) -> np.ndarray:
         planes = (weights[..., None, None] * values).reshape(*weights.shape, -1)
-        return cv2.GaussianBlur(planes, (0, 0), window, borderType=cv2.BORDER_CONSTANT).reshape(values.shape)
+        return np.reshape(cv2.GaussianBlur(planes, (0, 0), window, borderType=cv2.BORDER_CONSTANT), values.shape)
 
     basis = np.dstack([np.ones(weights.shape), *np.indices(weights.shape) / window])[..., None]
     moments, sums = around(basis * basis.swapaxes(2, 3)), around(basis * shifts[..., None, :])
