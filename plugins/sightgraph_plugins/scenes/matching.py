@@ -41,7 +41,7 @@ def match_segments(
     count
         How many matches to list for each segment, best first.
     judge
-        The features that the network was fitted with. `learned` suits any vision transformer's.
+        The features that the network was fitted with. `learned` suits those of DINOv2 models.
     slack
         Marks down a photo whose features are over this many times as far as the nearest one's. With features that
         can be trusted, this keeps the judge sensible on scenes unlike those that it was fitted on.

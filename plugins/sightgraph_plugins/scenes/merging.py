@@ -56,7 +56,7 @@ def merge_regions(regions: RegionGraph, patchwork: Patchwork, *, judge: Family =
     Parameters
     ----------
     judge
-        The features that the network was fitted with. `learned` suits any vision transformer's.
+        The features that the network was fitted with. `learned` suits those of DINOv2 models.
 
     Notes
     -----
