@@ -97,6 +97,7 @@ class Graph:
         only: str | Iterable[str] | None = None,
         seed: int = 0,
         output: str | os.PathLike[str] | None = None,
+        report: bool = True,
         table: str | os.PathLike[str] | None = None,
         progress: Callable[[Progress], object] | None = None,
         cancel: threading.Event | None = None,

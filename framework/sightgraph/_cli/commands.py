@@ -86,7 +86,7 @@ def run(
         str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Dask cluster, or on local processes.")
     ] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the cache.")] = False,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Accepted; no report is written yet.")] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Write no report.html.")] = False,
 ) -> None:
     """Run a graph on files, folders or globs."""
     from .._engine import Engine
@@ -97,7 +97,11 @@ def run(
     sizes = {"cache_size": _bytes(cache_size), "memory": _bytes(memory)}
     with Engine(jobs, cache=cache or not no_cache, scheduler=scheduler, scratch=None, **sizes) as engine:
         loaded = engine.load(graph, parse_assignments(assignments or []))
-        summary = run_graph(loaded.stream(table=table, output=output, only=only, seed=seed, observers=[_display()]))
+        summary = run_graph(
+            loaded.stream(
+                table=table, output=output, only=only, seed=seed, report=not no_report, observers=[_display()]
+            )
+        )
     raise typer.Exit(SOME_FAILED if summary.failures else 0)
 
 
@@ -150,27 +154,26 @@ def cache_(action: Annotated[CacheAction, typer.Argument(metavar="info|clear")],
     print(f"{disk.folder}: {verb}{entries} entries, {size / 2**20:.1f} MB")
 
 
+@app.command("new-plugin")
+def new_plugin(name: Annotated[str, typer.Argument(help="The plugin's name, and that of the new folder.")]) -> None:
+    """Make a package with a node, a graph and passing tests."""
+    from .scaffolding import create_plugin
+
+    print(create_plugin(name, Path()))
+
+
 @app.command()
 def demo(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR")] = Path("sightgraph-demo"),
     jobs: Jobs = None,
 ) -> None:
-    """Run selective search on a sample photo."""
-    from importlib.util import find_spec
-
+    """Run all five vision systems on sample photos, into one report."""
     from .._engine import Engine
     from .running import run_graph
 
-    skimage = find_spec("skimage")
-    assert skimage
-    assert skimage.origin
-    photo = Path(skimage.origin).parent / "data" / "astronaut.png"
     with Engine(jobs) as engine:
-        graph = engine.load("selective-search")
-        summary = run_graph(graph.stream(image=photo, output=output, observers=[_display()]))
-    if summary.failures:
-        raise typer.Exit(SOME_FAILED)
-    print(f"The picture of the best boxes is {next((output / 'picture').glob(f'{photo.stem}.*')).absolute()}")
+        summary = run_graph(engine.load("demo").stream(output=output, report=True, observers=[_display()]))
+    raise typer.Exit(SOME_FAILED if summary.failures else 0)
 
 
 def _display() -> object:

@@ -39,7 +39,7 @@ class Network:
     """A loaded model, which any number of threads may call."""
 
     def __init__(self, files: ModelFiles, device: str, precision: str) -> None:
-        settings = _IMAGENET | files.settings()
+        settings: dict[str, Any] = {**_IMAGENET, **files.settings()}
         self.patch, self.channels = int(settings["patch_size"]), int(settings["hidden_size"])
         self._mean, self._deviation = (255 * np.array(settings[name], np.float32) for name in _IMAGENET)
         self._device, self._dtype = device, getattr(torch, precision)

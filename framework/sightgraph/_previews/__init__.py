@@ -1,0 +1,1 @@
+"""Small views of values, for the report and for notebooks."""

@@ -1,0 +1,1 @@
+"""Sample photos, and small collections made from them."""

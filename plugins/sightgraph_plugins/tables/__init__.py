@@ -1,0 +1,1 @@
+"""Filtering, joining and plotting tables."""
