@@ -20,6 +20,7 @@ nodes:
     other_features: $other_features
     likelihood: $likelihood
     other: $other
+    likeness: 0.2
   pooled:
     use: cosegment.pool_evidence
     likelihood: $likelihood

@@ -50,8 +50,8 @@ def flow_confidence(
     chance
         The mean support at which confidence is halved. Unrelated photos stay under it.
     likeness
-        The foreground's mean correlation with its matches at which confidence is halved. Learned features need
-        this, since they rank the same places first in any two objects. At 0 only ranks count.
+        The foreground's mean correlation with its matches at which confidence is halved. Two unrelated
+        objects of one outline can rank the same places first. At 0 only ranks count.
     """
     returns = np.exp(-((round_trip / (tolerance * max(flow.shape[:2]))).clip(0, 8) ** 2))
     (own, places), (theirs, their_places) = (windows(side, level_near(side)) for side in (features, other_features))
