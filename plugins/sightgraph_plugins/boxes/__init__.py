@@ -1,13 +1,19 @@
-"""Comparing, thinning, rescaling and drawing boxes."""
+"""Comparing, thinning, rescaling, cropping to and drawing boxes."""
 
 from .classes import known_classes
+from .cropping import best, crop, crop_map
 from .drawing import draw
 from .geometry import distinct_rows, join_boxes, rescale, scaled_corners
 from .overlap import iou, suppress, surviving_rows
+from .tabular import from_table, to_table
 
 __all__ = [
+    "best",
+    "crop",
+    "crop_map",
     "distinct_rows",
     "draw",
+    "from_table",
     "iou",
     "join_boxes",
     "known_classes",
@@ -15,4 +21,5 @@ __all__ = [
     "scaled_corners",
     "suppress",
     "surviving_rows",
+    "to_table",
 ]

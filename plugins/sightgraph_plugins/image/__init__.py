@@ -1,33 +1,61 @@
-"""Colour spaces, resizing, gradients, and pictures of results."""
+"""Colour spaces, resizing, filters, thresholds, morphology, and pictures of results."""
 
 from .color import Space, convert, to_uint8
-from .filters import blur, derivatives, gradient_magnitude
-from .geometry import resample, resample_mask, resize
-from .montages import ranked_photos, rows_by_photo, segment_montages
+from .filters import blur, blur_image, blur_map, canny, derivatives, despeckle, gradient_magnitude
+from .geometry import (
+    check_same_size,
+    mirror_image,
+    mirror_map,
+    mirror_mask,
+    resample,
+    resample_map,
+    resample_mask,
+    resize,
+    resize_map,
+)
+from .maps import to_image, to_map
+from .montages import montage, ranked_photos, rows_by_photo, segment_montages
 from .overlays import borders, draw_labels, draw_mask, tinted
 from .restoring import Size, restore_image, restore_labels, restore_map, restore_mask, size_of
+from .shapes import distance, fill_holes, morphology, remove_small, subtract_background
 from .sheets import TILE, contact_sheet, fitted, text_size, write_text
 from .swatches import color_of, palette
+from .thresholds import threshold
 
 __all__ = [
     "TILE",
     "Size",
     "Space",
     "blur",
+    "blur_image",
+    "blur_map",
     "borders",
+    "canny",
+    "check_same_size",
     "color_of",
     "contact_sheet",
     "convert",
     "derivatives",
+    "despeckle",
+    "distance",
     "draw_labels",
     "draw_mask",
+    "fill_holes",
     "fitted",
     "gradient_magnitude",
+    "mirror_image",
+    "mirror_map",
+    "mirror_mask",
+    "montage",
+    "morphology",
     "palette",
     "ranked_photos",
+    "remove_small",
     "resample",
+    "resample_map",
     "resample_mask",
     "resize",
+    "resize_map",
     "restore_image",
     "restore_labels",
     "restore_map",
@@ -35,8 +63,12 @@ __all__ = [
     "rows_by_photo",
     "segment_montages",
     "size_of",
+    "subtract_background",
     "text_size",
+    "threshold",
     "tinted",
+    "to_image",
+    "to_map",
     "to_uint8",
     "write_text",
 ]

@@ -1,4 +1,4 @@
-"""Gaussian filters. They reach 4σ, repeat the border pixels, and give float32."""
+"""Smoothing and gradients. The Gaussian filters reach 4σ and repeat the border pixels."""
 
 import math
 from typing import Annotated, Any
@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Map, node
+from sightgraph import Image, Map, Mask, node
+
+from .maps import to_map
+
+Sigma = Annotated[float, Field(ge=0, le=1000)]
 
 
 def blur(pixels: NDArray[Any], sigma: float) -> NDArray[np.float32]:
@@ -36,6 +40,54 @@ def gradient_magnitude(image: Image, *, sigma: Annotated[float, Field(ge=0.3, le
     dx, dy = derivatives(image, sigma)
     mean_square = cv2.transform(dx * dx + dy * dy, np.full((1, 3), 1 / 3))
     return np.asarray(np.sqrt(mean_square) / 255, np.float32)
+
+
+@node
+def blur_image(image: Image, *, sigma: Sigma = 1.0) -> Image:
+    """The image smoothed by a Gaussian that is `sigma` pixels wide."""
+    return np.rint(blur(image, sigma)).astype(np.uint8)
+
+
+@node
+def blur_map(values: Map, *, sigma: Sigma = 1.0) -> Map:
+    """The map smoothed by a Gaussian that is `sigma` pixels wide, at full depth and within the same range."""
+    return blur(values, sigma).clip(values.min(), values.max())
+
+
+@node
+def despeckle(values: Map, *, radius: Annotated[int, Field(ge=1, le=2)] = 1) -> Map:
+    """The median within `radius` of each pixel, which removes a camera's hot and dead pixels and keeps edges sharp."""
+    return np.asarray(cv2.medianBlur(values, 2 * radius + 1), np.float32)
+
+
+@node
+def canny(
+    image: Image | Map,
+    *,
+    sigma: Annotated[float, Field(ge=0.3, le=100)] = 1.5,
+    low: Annotated[float, Field(ge=0, le=1)] = 0.1,
+    high: Annotated[float, Field(ge=0, le=1)] = 0.25,
+) -> Mask:
+    """Edges one pixel wide, found in the brightness. For the outlines of objects in photos, see `segment.local_edges`.
+
+    Parameters
+    ----------
+    sigma
+        Width of the Gaussian, in pixels. Larger values pass over finer texture.
+    low, high
+        Shares of the image's steepest slope. An edge must reach `high` somewhere, and is followed down to `low`.
+
+    References
+    ----------
+    Canny, "A Computational Approach to Edge Detection", PAMI 1986.
+    """
+    if low > high:
+        raise ValueError(f"`low` is {low}, which is above `high`, {high}")
+    values = to_map(image)
+    dx, dy = derivatives(values - values.min(), sigma)  # Exactly 0 on a blank image.
+    steepest, top = float(np.hypot(dx, dy).max()), 2**14  # OpenCV takes slopes as 16-bit integers.
+    slopes = [np.rint(slope / (steepest or 1) * top).astype(np.int16) for slope in (dx, dy)]
+    return np.asarray(cv2.Canny(slopes[0], slopes[1], low * top, high * top, L2gradient=True) > 0)
 
 
 def _gaussian(sigma: float) -> NDArray[Any]:

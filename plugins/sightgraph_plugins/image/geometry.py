@@ -1,4 +1,4 @@
-"""Resizing."""
+"""Resizing and mirroring."""
 
 from typing import Annotated, Any, TypeVar, cast
 
@@ -7,25 +7,98 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Mask, node
+from sightgraph import Image, Map, Mask, node
 
 Pixels = TypeVar("Pixels", bound=NDArray[Any])
 
+Side = Annotated[int, Field(ge=1)] | None
+Factor = Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
+
 _MOST_CHANNELS = 4  # That OpenCV averages over areas.
+_MOST_PIXELS = 250_000_000  # As for a picture that is read.
 
 
 @node
-def resize(image: Image, *, longest: Annotated[int, Field(ge=1)]) -> Image:
-    """The image at a bounded size, in the same proportions. One that already fits is left as it is.
+def resize(
+    image: Image,
+    *,
+    longest: Side = None,
+    width: Side = None,
+    height: Side = None,
+    factor: Factor = None,
+    enlarge: bool = False,
+) -> Image:
+    """The image at another size: give `longest`, or `factor`, or one or both of `width` and `height`.
 
     Parameters
     ----------
     longest
-        The most pixels along either side.
+        The most pixels along either side. An image that already fits is left as it is.
+    width, height
+        The exact size. With only one of them, the image keeps its proportions.
+    factor
+        What both sides are multiplied by.
+    enlarge
+        Bring a smaller image up to `longest` too.
     """
-    height, width = image.shape[:2]
-    factor = min(1, longest / max(height, width))
-    return resample(image, (max(1, round(height * factor)), max(1, round(width * factor))))
+    return resample(image, _new_shape(image.shape, longest, width, height, factor, enlarge))
+
+
+@node
+def resize_map(
+    values: Map,
+    *,
+    longest: Side = None,
+    width: Side = None,
+    height: Side = None,
+    factor: Factor = None,
+    enlarge: bool = False,
+) -> Map:
+    """The map at another size, at full depth and within the same range. The parameters are those of `image.resize`."""
+    return resample_map(values, _new_shape(values.shape, longest, width, height, factor, enlarge))
+
+
+@node
+def mirror_image(image: Image, *, mirrored: bool = True) -> Image:
+    """The image with left and right swapped, if `mirrored`."""
+    return _mirror(image, mirrored)
+
+
+@node
+def mirror_mask(mask: Mask, *, mirrored: bool = True) -> Mask:
+    """The mask with left and right swapped, if `mirrored`."""
+    return _mirror(mask, mirrored)
+
+
+@node
+def mirror_map(values: Map, *, mirrored: bool = True) -> Map:
+    """The map with left and right swapped, if `mirrored`."""
+    return _mirror(values, mirrored)
+
+
+def _mirror(pixels: Pixels, mirrored: bool) -> Pixels:
+    return cast(Pixels, pixels[:, ::-1].copy()) if mirrored else pixels
+
+
+def _new_shape(
+    shape: tuple[int, ...], longest: Side, width: Side, height: Side, factor: Factor, enlarge: bool
+) -> tuple[int, int]:
+    if sum(way is not None for way in (longest, factor, width or height)) != 1:
+        raise ValueError("give the size in one way: `longest`, or `factor`, or one or both of `width` and `height`")
+    if longest:
+        factor = longest / max(shape[:2]) if enlarge else min(1, longest / max(shape[:2]))
+    factor = factor or (width / shape[1] if width else (height or 0) / shape[0])
+    height, width = height or max(1, round(shape[0] * factor)), width or max(1, round(shape[1] * factor))
+    if height * width > max(_MOST_PIXELS, shape[0] * shape[1]):
+        raise ValueError(f"{width}×{height} is over {_MOST_PIXELS // 10**6} megapixels")
+    return height, width
+
+
+def check_same_size(**arrays: NDArray[Any] | None) -> None:
+    """Refuses arrays that differ in height or width, by the names given."""
+    sizes = {name: f"{array.shape[1]}×{array.shape[0]}" for name, array in arrays.items() if array is not None}
+    if len(set(sizes.values())) > 1:
+        raise ValueError("the sizes differ: " + ", ".join(f"`{name}` is {size}" for name, size in sizes.items()))
 
 
 def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -> Pixels:
@@ -51,6 +124,11 @@ def _resample_deep(pixels: Pixels, height: int, width: int) -> Pixels:
     along = resample(np.eye(pixels.shape[1], dtype=np.float32), (width, pixels.shape[1]))
     result = along @ np.tensordot(down, pixels, 1)
     return cast(Pixels, (result if pixels.dtype.kind == "f" else result.round()).astype(pixels.dtype, copy=False))
+
+
+def resample_map(values: Map, shape: tuple[int, ...]) -> Map:
+    """`values` at the height and width that begin `shape`. Rounding never takes one out of their range."""
+    return resample(values, shape).clip(values.min(), values.max())
 
 
 def resample_mask(mask: Mask, shape: tuple[int, ...]) -> Mask:

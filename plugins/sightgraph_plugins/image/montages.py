@@ -1,4 +1,4 @@
-"""Each category's best segments, on one sheet."""
+"""Many pictures on one sheet."""
 
 from collections import defaultdict
 from typing import Annotated
@@ -10,6 +10,34 @@ from sightgraph import Image, Many, Mask, Segments, Work, node
 
 from .overlays import draw_mask
 from .sheets import TILE, contact_sheet, fitted
+
+
+@node
+def montage(
+    images: Many[Image],
+    work: Work,
+    *,
+    count: Annotated[int, Field(ge=1)] = 100,
+    columns: Annotated[int, Field(ge=1)] = 5,
+    side: Annotated[int, Field(ge=16, le=2000)] = TILE,
+    captions: bool = True,
+) -> Image:
+    """The images in rows on one sheet. With no images, the sheet is blank.
+
+    Parameters
+    ----------
+    count
+        The most images on the sheet. The first ones are shown.
+    columns
+        The most images in a row.
+    side
+        The longer side of each image on the sheet, in pixels.
+    captions
+        Write each image's key below it.
+    """
+    keys = list(images)[:count]
+    tiles = work.map(lambda key: fitted(images[key], side), keys) or [np.zeros((side, side, 3), np.uint8)]
+    return contact_sheet(tiles, max(len(tile) for tile in tiles), side, columns, keys if captions else ())
 
 
 @node

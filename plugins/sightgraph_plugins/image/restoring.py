@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sightgraph import Image, Labels, Map, Mask, node
 
-from .geometry import resample, resample_mask
+from .geometry import resample, resample_map, resample_mask
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def restore_image(image: Image, original: Image | Size) -> Image:
 @node
 def restore_map(values: Map, original: Image | Size) -> Map:
     """The map at the size of `original`, within the same range."""
-    return resample(values, original.shape).clip(values.min(), values.max())
+    return resample_map(values, original.shape)
 
 
 @node

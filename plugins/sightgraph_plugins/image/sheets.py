@@ -37,17 +37,17 @@ def contact_sheet(tiles: Sequence[Image], height: int, width: int, per_row: int,
 
 def text_size(text: str) -> tuple[int, int]:
     """The width of a line of text, and its height above the baseline."""
-    (width, height), _ = cv2.getTextSize(_printable(text), _FONT, _FONT_SCALE, 1)
+    (width, height), _ = cv2.getTextSize(printable(text), _FONT, _FONT_SCALE, 1)
     return width, height
 
 
 def write_text(picture: Image, text: str, corner: tuple[int, int], color: tuple[int, int, int]) -> None:
     """Writes on the picture. `corner` is the x and y of the left end of the baseline."""
-    cv2.putText(picture, _printable(text), corner, _FONT, _FONT_SCALE, color, 1, cv2.LINE_AA)
+    cv2.putText(picture, printable(text), corner, _FONT, _FONT_SCALE, color, 1, cv2.LINE_AA)
 
 
-def _printable(text: str) -> str:
-    """A file's name may hold line breaks, or bytes that are not UTF-8 and that OpenCV cannot take."""
+def printable(text: str) -> str:
+    """A file's name may hold line breaks, or bytes that are not UTF-8 and that fonts cannot take."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 

@@ -1,1 +1,5 @@
 """Measurements of regions."""
+
+from .properties import regions
+
+__all__ = ["regions"]

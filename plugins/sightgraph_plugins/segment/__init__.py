@@ -4,12 +4,14 @@ from .contours import ContourEnergy, contour_affinities, contour_energy
 from .cut_descent import cut_value
 from .edges import Edges, edge_map, local_edges
 from .graph_based import felzenszwalb
+from .objects import components, keep_regions, peaks, watershed
 from .pixel_edges import PixelGraph, pixel_graph
 from .regions import RegionGraph, label_count, region_graph
 from .runs import ColumnRuns
 from .spectral_cuts import normalized_cuts
 from .spectrum import CutSpectrum, cut_spectrum
 from .stencil import Stencil
+from .superpixels import slic
 from .union_find import find_root
 
 __all__ = [
@@ -20,6 +22,7 @@ __all__ = [
     "PixelGraph",
     "RegionGraph",
     "Stencil",
+    "components",
     "contour_affinities",
     "contour_energy",
     "cut_spectrum",
@@ -27,9 +30,13 @@ __all__ = [
     "edge_map",
     "felzenszwalb",
     "find_root",
+    "keep_regions",
     "label_count",
     "local_edges",
     "normalized_cuts",
+    "peaks",
     "pixel_graph",
     "region_graph",
+    "slic",
+    "watershed",
 ]

@@ -1,0 +1,31 @@
+"""Boxes as rows of a table."""
+
+import numpy as np
+
+from sightgraph import Boxes, Table, node
+
+_CORNERS = ("x0", "y0", "x1", "y1")
+
+
+@node
+def to_table(boxes: Boxes) -> Table:
+    """A row for each box: `x0`, `y0`, `x1`, `y1`, `score`, `label`, `ignore`, `width`, `height` and `area`."""
+    width, height = (boxes.corners[:, 2:] - boxes.corners[:, :2]).T
+    return Table(
+        dict(zip(_CORNERS, boxes.corners.T, strict=True))
+        | {"score": boxes.scores, "label": boxes.labels, "ignore": boxes.ignore}
+        | {"width": width, "height": height, "area": width * height}
+    )
+
+
+@node
+def from_table(table: Table) -> Boxes:
+    """A box for each row of a table with `x0`, `y0`, `x1` and `y1`, such as `measure.regions` gives.
+
+    The columns `score`, `label` and `ignore` are used if they are there.
+    """
+    if missing := [name for name in _CORNERS if name not in table.columns]:
+        raise ValueError(f"the table has no column `{'`, `'.join(missing)}`")
+    given = table.columns.get
+    corners = np.column_stack([table[name] for name in _CORNERS])
+    return Boxes(corners, given("score", 1), given("label", ""), given("ignore", False))

@@ -1,0 +1,84 @@
+"""Morphology. A mask's pixels are connected through their corners too, and its holes only through their sides."""
+
+from typing import Annotated, Literal
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from sightgraph import Map, Mask, node
+
+_OPERATIONS = {
+    "erode": cv2.MORPH_ERODE,
+    "dilate": cv2.MORPH_DILATE,
+    "open": cv2.MORPH_OPEN,
+    "close": cv2.MORPH_CLOSE,
+    "outline": cv2.MORPH_GRADIENT,
+}
+
+
+@node
+def morphology(
+    mask: Mask,
+    *,
+    operation: Literal["erode", "dilate", "open", "close", "outline"],
+    radius: Annotated[int, Field(ge=0, le=500)] = 1,
+    shape: Literal["disk", "square"] = "disk",
+) -> Mask:
+    """The mask shrunk, grown or smoothed. The image's border erodes nothing.
+
+    Parameters
+    ----------
+    operation
+        `erode` shrinks and `dilate` grows. `open` removes specks and thin lines, and `close` fills narrow gaps.
+        `outline` is the band between the shrunk and the grown mask.
+    radius, shape
+        The neighbourhood of a pixel.
+    """
+    y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    footprint = ((x * x + y * y <= radius**2) | (shape == "square")).astype(np.uint8)
+    return cv2.morphologyEx(mask.astype(np.uint8), _OPERATIONS[operation], footprint).astype(bool)
+
+
+@node
+def fill_holes(mask: Mask, *, max_area: Annotated[int, Field(ge=0)] | None = None) -> Mask:
+    """The mask with the holes that it encloses filled: all of them, or those of up to `max_area` pixels."""
+    _, gaps, statistics, _ = cv2.connectedComponentsWithStats((~mask).astype(np.uint8), connectivity=4)
+    filled = statistics[:, cv2.CC_STAT_AREA] <= (mask.size if max_area is None else max_area)
+    filled[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = False
+    return np.asarray(mask | filled[np.asarray(gaps, np.int32)])
+
+
+@node
+def remove_small(mask: Mask, *, min_area: Annotated[int, Field(ge=0)]) -> Mask:
+    """The mask without its parts of fewer than `min_area` pixels."""
+    _, parts, statistics, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=8)
+    return np.asarray(mask & (statistics[:, cv2.CC_STAT_AREA] >= min_area)[np.asarray(parts, np.int32)])
+
+
+@node
+def distance(mask: Mask) -> Map:
+    """How many pixels it is from each pixel to the nearest one that is not in the mask.
+
+    If the mask is everywhere, it is the distance to beyond the image. Write it with `format: tiff`, as it exceeds 1.
+    """
+    if mask.all():
+        return distance(np.pad(mask, 1))[1:-1, 1:-1].copy()
+    found = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # OpenCV's roots are not always rounded alike, which would break ties. Their squares are whole numbers.
+    return np.sqrt(np.rint(np.square(found, dtype=np.float32)))
+
+
+@node
+def subtract_background(values: Map, *, radius: Annotated[int, Field(ge=1, le=2000)] = 50, dark: bool = False) -> Map:
+    """How far each pixel stands out from an unevenly lit ground: the top-hat transform. Smooth a noisy map first.
+
+    Parameters
+    ----------
+    radius
+        Whatever can hold a square that reaches this far from its middle is ground. Make it larger than any object.
+    dark
+        The objects are darker than the ground. They come out bright all the same.
+    """
+    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+    return np.asarray(cv2.morphologyEx(values, cv2.MORPH_BLACKHAT if dark else cv2.MORPH_TOPHAT, square), np.float32)
