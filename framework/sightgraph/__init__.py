@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from ._nodes.decorator import node as node
     from ._nodes.work import Work as Work
     from ._plugins.hooks import hookimpl as hookimpl
+    from ._previews.preview import Preview as Preview
     from ._run import Run as Run
     from ._values.arrays import Flow as Flow
     from ._values.arrays import Homography as Homography
@@ -69,6 +70,7 @@ _EXPORTS = {
     "_kernel": ["kernel"],
     "_loaded": ["Graph"],
     "_plugins.hooks": ["hookimpl"],
+    "_previews.preview": ["Preview"],
     "_run": ["Run"],
     "_nodes.decorator": ["node"],
     "_values.many": ["Many"],

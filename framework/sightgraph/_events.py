@@ -23,6 +23,18 @@ class Item:
     def __getitem__(self, output: str) -> Any:
         return self.outputs[output]
 
+    def shown_by(self, show: Callable[["Item"], str]) -> "Item":
+        """Say how a notebook shows it. That is no field, so copies and comparisons pass it over."""
+        vars(self)["_show"] = show
+        return self
+
+    def _repr_html_(self) -> str | None:
+        show: Callable[[Item], str] | None = vars(self).get("_show")
+        return show(self) if show else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Item, (self.key, self.outputs, self.failures)
+
 
 class Activity(NamedTuple):
     """A long gather, or a node's own loop. `total` is None where it is not known."""
@@ -57,7 +69,10 @@ class NodeRecord:
 
 @dataclass
 class Summary:
-    """A run so far. `skipped` counts the files of other kinds in the input folders, by suffix."""
+    """A run so far. `skipped` counts the files of other kinds in the input folders, by suffix.
+
+    `report` is the path of `report.html`, once that is written.
+    """
 
     graph: str
     resolved: Callable[[], dict[str, Any]] = field(repr=False)
@@ -75,3 +90,4 @@ class Summary:
     seconds: float = 0.0
     failures: list[Failure] = field(default_factory=list)
     nodes: dict[str, NodeRecord] = field(default_factory=dict)
+    report: Path | None = None

@@ -112,6 +112,7 @@ class Graph:
             value, a path (of a file, a folder or a glob), or a list or a mapping of those as a collection.
         only : the outputs, or the nodes' results, to make. The default is all.
         output : a folder. Results are then written there, and paths take their place.
+        report : whether that folder also gets `report.html`.
         table : a CSV file with a row for each item and a column for each input.
         progress : called with a `Progress` about ten times a second, on the calling thread.
         cancel : setting this event stops the run.
@@ -155,7 +156,8 @@ class Graph:
             *(p.namespace for p in self._registry.hosted() if p.namespace),
         ]
         watching += [*observers, *([ProgressCallback(progress)] if progress else [])]
-        return Run(variant.plans[shape], bindings, summary, self._resources, watching, cancel)
+        previews = [preview for plugin in (*self._registry.hosted(), *graph.plugins) for preview in plugin.previews]
+        return Run(variant.plans[shape], bindings, summary, self._resources, watching, cancel, previews, report)
 
     def _valued(self) -> set[str]:
         """The inputs whose values are written out. For those, an override fills a table's empty cells."""

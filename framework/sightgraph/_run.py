@@ -25,6 +25,8 @@ from ._output.record import Recorder
 from ._plan.preflight import preflight
 from ._plan.stages import At, Deliver, Plan, Stage
 from ._plugins import hooks
+from ._previews.preview import Preview
+from ._report.results import Presenter, Results
 from ._resources import Resources
 from ._values.many import Many
 from ._values.paths import files_below, paths_in
@@ -47,12 +49,17 @@ class Run:
         resources: Resources,
         observers: Sequence[object],
         cancel: threading.Event | None,
+        previews: Sequence[Preview] = (),
+        report: bool = False,
     ) -> None:
         self.summary = summary
         self._plan = plan
         self._bindings = bindings
         self._resources = resources
         self._observers = observers
+        self._previews = previews
+        self._reports = report
+        self._presenter = Presenter(plan, bindings, previews)
         self._versions = preflight(plan)
         self._cancelled = threading.Event()
         self._signals = [self._cancelled, resources.closed, *([cancel] if cancel else [])]
@@ -66,7 +73,7 @@ class Run:
         self._cancelled.set()
 
     def __iter__(self) -> Iterator[Item]:
-        return (task.value for task in self._start())
+        return (task.value.shown_by(self._presenter.html) for task in self._start())
 
     def __enter__(self) -> Self:
         return self
@@ -81,7 +88,7 @@ class Run:
         found: dict[Stage, dict[At, Item]] = {root: {} for root in self._plan.roots}
         for task in self._start():
             found[task.stage][task.at] = task.value
-        results: dict[str, Any] = {}
+        results = Results(presenter=self._presenter)
         for root, items in found.items():
             assert isinstance(root.operation, Deliver)
             skip = int(self._bindings.single and ITEM in root.axes)
@@ -122,14 +129,19 @@ class Run:
                 self._plan, self._bindings, summary.seed, resources.packages, self._versions, lambda: scheduler.stopped
             )
             memory = Memory(resources.cache, keys, self._plan, summary.notes)
-        folder = None
+        folder = samples = None
         if summary.output is not None:
             folder = OutputFolder(summary.output, self._files_read)
             folder.open()
             observers.add(Recorder(folder))
+            if self._reports:
+                from ._report.observer import Reporter
+
+                observers.add(reporter := Reporter(folder, self._plan, self._bindings, self._previews))
+                samples = reporter.samples
         self._tell = observers.tell
         store = Store(resources.memory, resources.scratch or (folder.scratch if folder else None), bool(executor))
-        performer = Performer(self._plan, self._bindings, scheduler, store, memory, summary.seed, folder)
+        performer = Performer(self._plan, self._bindings, scheduler, store, memory, summary.seed, folder, samples)
         remote = None
         if executor:
             remote = RemotePerformer(performer, executor, scheduler, store, memory, summary.seed, resources.packages)

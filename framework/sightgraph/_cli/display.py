@@ -95,6 +95,8 @@ def _closing_lines(summary: Summary) -> list[str]:
     lines.append(f"{summary.graph}: {ending} {made} in {summary.seconds:.1f} s. Results are in {summary.output}")
     if summary.failures and summary.output:
         lines.append(f"{_count(len(summary.failures), 'failure')}, with details in {summary.output / 'run.json'}")
+    if summary.report:
+        lines.append(f"The report is {summary.report}")
     return lines
 
 

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from functools import partial
 from time import perf_counter
+from typing import Protocol
 
 from .._cache.memory import MISS, Memory
 from .._errors import Failure, SightgraphError
@@ -24,6 +25,14 @@ from .tasks import Task
 _DIGEST_SIZE = 32
 
 
+class Sampler(Protocol):
+    """Is shown the finished tasks of the stages that it wants, on any worker."""
+
+    wanted: set[Stage]
+
+    def take(self, task: Task) -> None: ...
+
+
 class Performer:
     def __init__(
         self,
@@ -34,7 +43,9 @@ class Performer:
         memory: Memory | None,
         seed: int,
         destination: delivery.Destination | None,
+        sampler: Sampler | None = None,
     ) -> None:
+        self._sampler = sampler
         self._bindings = bindings
         self._scheduler = scheduler
         self._store = store
@@ -78,6 +89,7 @@ class Performer:
         task.value = value
         task.cost = (perf_counter() - started) / stage.fan_out
         self._log.append((stage, None, 0))
+        self._sample(task)
         if stage in self._gathers or (task.block and task.block.claims):
             self._hold(task)
         return True
@@ -104,10 +116,18 @@ class Performer:
         if task.seconds:
             self._log.append((stage, task.seconds, task.dropped))
         if type(task.value) is not Failed and task.value is not MISS:
+            self._sample(task)
             if self._memory:
                 self._remember(task, self._memory)
             if task.block or stage in self._gathers:
                 self._hold(task)
+
+    def samples(self, stage: Stage) -> bool:
+        return self._sampler is not None and stage in self._sampler.wanted
+
+    def _sample(self, task: Task) -> None:
+        if self._sampler and task.stage in self._sampler.wanted:
+            self._sampler.take(task)
 
     def _remember(self, task: Task, memory: Memory) -> None:
         stage = task.stage

@@ -87,7 +87,9 @@ class RemotePerformer:
             if not task.inputs:
                 self._local.prepare(task)
             *sources, own = (places.setdefault(each, len(places)) for each in (*task.inputs, task))
-            returns = _is_job(task) and (task in needed or jobs.returns_many(task.stage))
+            returns = _is_job(task) and (
+                task in needed or jobs.returns_many(task.stage) or self._local.samples(task.stage)
+            )
             steps.append(Order(own, sources, returns, self._keeping(task.stage)))
         specs = {task.stage.operation.spec for task in tasks if isinstance(task.stage.operation, Call)}
         for spec in specs - self._codes.keys():

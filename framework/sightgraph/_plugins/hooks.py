@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .._events import Item, Progress, Summary
     from .._execution.executor import Executor
     from .._formats.format import Format
+    from .._previews.preview import Preview
 
 PROJECT = "sightgraph"
 
@@ -32,6 +33,10 @@ class Supplying:
     @hookspec
     def sightgraph_formats(self) -> "Iterable[Format] | None":
         """File formats, for the graphs that use one of this plugin's nodes or types."""
+
+    @hookspec
+    def sightgraph_previews(self) -> "Iterable[Preview] | None":
+        """How the report and notebooks show this plugin's types, for the graphs that use the plugin."""
 
     @hookspec
     def sightgraph_graphs(self) -> Mapping[str, Path] | None:

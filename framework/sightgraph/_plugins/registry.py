@@ -19,6 +19,7 @@ from .._errors import PluginError, listing
 from .._formats.format import Format
 from .._nodes.decorator import is_node
 from .._nodes.spec import NodeSpec
+from .._previews.preview import Preview
 from . import hooks
 
 HOST = "the host program"
@@ -31,6 +32,7 @@ class Plugin:
     namespace: object
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     formats: list[Format] = field(default_factory=list)
+    previews: list[Preview] = field(default_factory=list)
     graphs: Mapping[str, Path] = field(default_factory=dict)
     hooks: pluggy.PluginManager = field(default_factory=hooks.manager)
     _specs: dict[str, NodeSpec] = field(default_factory=dict)
@@ -152,6 +154,7 @@ def _inspected(plugin: Plugin) -> Plugin:
         for functions in plugin.hooks.hook.sightgraph_nodes():
             plugin.functions.update(functions)
         plugin.formats = [format for formats in plugin.hooks.hook.sightgraph_formats() for format in formats]
+        plugin.previews = [preview for previews in plugin.hooks.hook.sightgraph_previews() for preview in previews]
         plugin.graphs = next(iter(plugin.hooks.hook.sightgraph_graphs()), {})
     except Exception as error:
         raise PluginError(f"plugin `{plugin.name}` of {plugin.package} cannot be loaded: {error}") from error

@@ -1,1 +1,1 @@
-"""Small views of values, for the report and for notebooks."""
+"""How a value looks, as HTML. The report and notebooks both show these views."""

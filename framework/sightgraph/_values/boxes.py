@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .columns import Rows, as_many, column
+from .shown import Shown
 
 
 @dataclass(init=False, eq=False)
-class Boxes:
+class Boxes(Shown):
     """Boxes in one image, best first. Indexing selects rows: `boxes[:10]`, `boxes[boxes.scores > 0]`.
 
     Attributes

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
+from .shown import Shown
+
 Value = TypeVar("Value", covariant=True)
 
 
-class Many(Mapping[str, Value]):
+class Many(Mapping[str, Value], Shown):
     """A read-only mapping from key to value.
 
     In a run it loads each value on demand and can be walked again, so a node can stream a collection that

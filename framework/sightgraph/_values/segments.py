@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Mask
 from .columns import Rows, as_many, column
+from .shown import Shown
 
 
 @dataclass(init=False, eq=False)
-class Segments:
+class Segments(Shown):
     """Masks in one image or in several, best first. Indexing selects rows; `mask(i)` expands one.
 
     Attributes

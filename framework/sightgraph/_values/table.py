@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .columns import Rows, as_many
+from .shown import Shown
 
 
 @dataclass(init=False, eq=False)
-class Table:
+class Table(Shown):
     """Named columns of numbers or text. `table["score"]` is a column, and `table[:10]` selects rows."""
 
     columns: dict[str, NDArray[Any]]

@@ -1,0 +1,104 @@
+"""The graph's part of the report: its drawing, a table of times, and a panel for each node."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._drawing.svg import graph_svg
+from .._events import NodeRecord, Summary
+from .._graph.model import Call, Source
+from .._plan.stages import Encode, Plan, Stage
+from .._previews.markup import Html, counted, joined, prose, tag
+from .._previews.tables import fields, sortable
+from .._values.plain import plain
+
+
+def section(
+    summary: Summary, graph: dict[str, Any], plan: Plan, samples: Mapping[Stage, Html], examples: Mapping[str, Html]
+) -> Html:
+    """`examples` has a figure for each output."""
+    boxes: dict[str, dict[str, Stage]] = defaultdict(dict)
+    for stage in plan.stages:
+        if isinstance(stage.operation, Call | Source | Encode):
+            boxes[stage.name.partition(".")[0]][stage.name] = stage
+    records = {box: [summary.nodes[name] for name in names if name in summary.nodes] for box, names in boxes.items()}
+    failed = Counter(failure.node.partition(".")[0] for failure in summary.failures)
+    unused = "not run" if summary.status == "stopped" or failed else "cached below"
+    notes = {
+        name: _cost(records[name], failed[name]) or unused if name in boxes else "not needed" for name in graph["nodes"]
+    }
+    panels = []
+    for name, declared in (graph["inputs"] | graph["nodes"]).items():
+        note = notes.get(name) or summary.inputs.get(name, "")
+        parts = [_stage(stage, name, summary, samples.get(stage)) for stage in boxes.get(name, {}).values()]
+        if not any(stage in samples for stage in boxes.get(name, {}).values()):
+            made = [output for output, entry in graph["outputs"].items() if _source(entry) == name]
+            parts += [tag("div.figures", examples[output]) for output in made if output in examples]
+        heading = tag("h3", name, " ", tag("span.note", note))
+        panels.append(tag("div.panel", heading, fields(declared), parts, data_panel=name, hidden=""))
+    for name, declared in graph["outputs"].items():
+        shown = tag("div.figures", examples.get(name))
+        panels.append(
+            tag("div.panel", tag("h3", name), fields(declared), shown, data_panel=f"output {name}", hidden="")
+        )
+    return joined(
+        [
+            tag("p.note", "Click a node for its parameters and a sample of what it made. Times add up over all cores."),
+            tag("div.drawing", Html(graph_svg(graph, notes)), data_failed=json.dumps(list(failed))),
+            tag("aside", tag("button.close", "×", aria_label="Close"), panels, id="details", hidden=""),
+            _times(summary.nodes),
+        ]
+    )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _source(output: Mapping[str, Any]) -> str:
+    return str(output.get("from", "")).lstrip("$").partition(".")[0]
+
+
+def _cost(records: Sequence[NodeRecord], failed: int = 0) -> str:
+    cached = sum(record.cached for record in records)
+    parts = [duration(sum(record.seconds for record in records))] if any(record.calls for record in records) else []
+    return " · ".join(parts + [f"{cached:,} cached"] * bool(cached) + [f"{failed:,} failed"] * bool(failed))
+
+
+def _stage(stage: Stage, box: str, summary: Summary, sample: Html | None) -> Html:
+    """A node of a subgraph has a heading and parameters of its own."""
+    record, operation = summary.nodes.get(stage.name), stage.operation
+    parts = []
+    if isinstance(operation, Call):
+        if stage.name != box:
+            parts.append(tag("h4", stage.name, " ", tag("span.note", operation.spec.name)))
+            parts += [fields(plain(operation.fixed))] if operation.fixed else []
+        doc = (operation.spec.function.__doc__ or "").strip().partition("\n")[0]
+        parts.append(tag("p", prose(doc)))
+    if record:
+        parts.append(tag("p.note", f"{counted(record.calls, 'call')} · {_cost([record])}"))
+    return joined([parts, tag("div.figures", sample)])
+
+
+def _times(records: Mapping[str, NodeRecord]) -> Html:
+    longest = max((record.seconds for record in records.values()), default=0) or 1
+    rows = (
+        tag(
+            "tr",
+            tag("td", name),
+            tag("td", record.use),
+            tag("td.number", f"{record.calls:,}", data_value=record.calls),
+            tag("td.number", f"{record.cached:,}", data_value=record.cached),
+            tag("td.number", duration(record.seconds) if record.calls else "", data_value=record.seconds),
+            tag("td", tag("div.bar", style=f"width:{record.seconds / longest:.1%}"), data_value=record.seconds),
+            data_opens=name.partition(".")[0],
+        )
+        for name, record in sorted(records.items(), key=lambda entry: -entry[1].seconds)
+    )
+    numbers = [tag("th.number", title) for title in ("Calls", "Cache hits", "Time")]
+    return tag("div.times", sortable([tag("th", "Node"), tag("th", "Does"), *numbers, tag("th", "Share")], rows))
