@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers/bin
 
-.PHONY: setup demo test format bench
+.PHONY: setup demo test format docs bench
 
 setup: .venv/installed
 
@@ -30,6 +30,9 @@ test: .venv/tools
 format: .venv/tools
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+
+docs: setup
+	$(BIN)/python scripts/node_reference.py
 
 # OpenCV's contrib build clashes with the plain one, so the peers get an environment of their own.
 .venv-peers/installed: benchmarks/peers.txt

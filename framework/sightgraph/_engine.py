@@ -13,7 +13,7 @@ from ._graph.names import find_graph
 from ._loaded import Graph
 from ._plugins.registry import Registry
 from ._resources import Resources
-from ._syntax.document import Document, Documents, is_path
+from ._syntax.document import Document, Documents
 from ._syntax.tree import from_python
 
 DEFAULT_MEMORY = 512 << 20
@@ -66,10 +66,8 @@ class Engine:
         documents = Documents(partial(find_graph, self._registry))
         if isinstance(graph, Mapping):
             document = documents.parse(from_python(dict(graph), Position("<dict>"), references=True), Document("graph"))
-        elif isinstance(graph, str) and not is_path(graph) and not os.path.isfile(graph):
-            document = documents.read(documents.find(graph, None))
         else:
-            document = documents.read(Path(os.path.expanduser(graph)))
+            document = documents.read(documents.file_of(graph))
         return Graph(document, documents, self._resources, overrides or {})
 
     def register(self, function: Function, name: str | None = None) -> Function:

@@ -24,6 +24,10 @@ CacheFolder = Annotated[
     Path | None, typer.Option("--cache", metavar="DIR", help="The default is $SIGHTGRAPH_CACHE, or the user's cache.")
 ]
 
+OutputFile = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="FILE", help="The default is standard output.")
+]
+
 
 class CacheAction(StrEnum):
     info = "info"
@@ -40,10 +44,26 @@ def _bytes(size: str) -> int:
     return int(float(match[1]) * 1024 ** " KMGT".index(match[2].upper() or " "))
 
 
-class Kind(StrEnum):
-    nodes = "nodes"
-    graphs = "graphs"
-    plugins = "plugins"
+class Drawing(StrEnum):
+    svg = "svg"
+    mermaid = "mermaid"
+
+
+class Shell(StrEnum):
+    bash = "bash"
+    zsh = "zsh"
+    fish = "fish"
+
+
+def _deliver(text: str, file: Path | None) -> None:
+    if file is None:
+        sys.stdout.write(text)
+        return
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise GraphError(Fault("output", f"cannot write {file}: {error.strerror}")) from error
 
 
 def _show_version(wanted: bool) -> None:
@@ -108,34 +128,103 @@ def run(
 @app.command()
 def check(graphs: Annotated[list[str], typer.Argument(metavar="GRAPH...", help="Names or paths.")]) -> None:
     """Check graphs without running them."""
-    from .._engine import Engine
+    from .._graph.builder import absent_files
+    from .library import Library
 
+    library = Library()
     faults: list[Fault] = []
-    with Engine() as engine:
-        for graph in graphs:
-            try:
-                engine.load(graph)
-                print(f"{graph}: ok")
-            except GraphError as error:
-                faults += error.faults
+    for graph in graphs:
+        try:
+            if absent := list(absent_files(library.checked(graph).steps)):
+                raise GraphError(*absent)
+            print(f"{graph}: ok")
+        except GraphError as error:
+            faults += error.faults
     if faults:
         raise GraphError(*dict.fromkeys(faults))
 
 
 @app.command("list")
-def list_(kind: Annotated[Kind | None, typer.Argument(help="The default is all three.")] = None) -> None:
+def list_(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[nodes|graphs|plugins] [WORD]...", help="A plugin's name, or words to look for."),
+    ] = None,
+) -> None:
     """List the installed nodes, graphs and plugins."""
     from .listing import listed
 
-    print("\n\n".join(listed(each.value) for each in ([kind] if kind else Kind)))
+    print(listed(words or []))
 
 
 @app.command()
-def describe(name: Annotated[str, typer.Argument(help="A node, a graph or a graph's path.")]) -> None:
+def describe(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A node, a graph or a graph's path.")],
+    yaml: Annotated[bool, typer.Option("--yaml", help="Print a graph file to start from.")] = False,
+) -> None:
     """Show what a node or a graph takes and gives."""
     from .describing import described
+    from .starting import starting_yaml
 
-    print(described(name))
+    print(starting_yaml(name).rstrip() if yaml else described(name))
+
+
+@app.command()
+def draw(
+    graph: Annotated[str, typer.Argument(metavar="GRAPH", help="A graph's name, or a path.")],
+    output: OutputFile = None,
+    format: Annotated[
+        Drawing | None,
+        typer.Option("--format", metavar="svg|mermaid", help="The default follows the file's suffix, or is svg."),
+    ] = None,
+) -> None:
+    """Draw a graph as SVG or Mermaid."""
+    from .._drawing.mermaid import graph_mermaid
+    from .._drawing.svg import graph_svg
+    from .library import Library
+
+    suffix = output.suffix.lower() if output else ".svg"
+    mermaid = suffix in (".mmd", ".mermaid", ".md")
+    if not (format or mermaid or suffix == ".svg"):
+        raise typer.BadParameter(f"`{output}` does not end in .svg, .mmd or .md: rename it, or give --format")
+    resolved = Library().checked(graph).resolved()
+    if format is Drawing.mermaid or (mermaid and not format):
+        _deliver(f"```mermaid\n{graph_mermaid(resolved)}```\n" if suffix == ".md" else graph_mermaid(resolved), output)
+    else:
+        _deliver(graph_svg(resolved), output)
+
+
+@app.command()
+def schema(output: OutputFile = None) -> None:
+    """Write a JSON Schema of graph files, for editors."""
+    import json
+
+    from .schema import graph_schema
+
+    written, left_out = graph_schema()
+    _deliver(json.dumps(written) + "\n", output)
+    for cause in left_out:
+        print(f"note: left out: {cause}", file=sys.stderr)
+
+
+@app.command()
+def completion(
+    shell: Annotated[Shell, typer.Argument(metavar="bash|zsh|fish")],
+    line: Annotated[str | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Print a script that makes a shell complete commands.
+
+    \b
+    ~/.bashrc:                   eval "$(sightgraph completion bash)"
+    ~/.zshrc, after compinit:    eval "$(sightgraph completion zsh)"
+    ~/.config/fish/config.fish:  sightgraph completion fish | source
+    """
+    from .completion import SCRIPTS, completions
+
+    if line is None:
+        print(SCRIPTS[shell], end="")
+    else:
+        sys.stdout.writelines(f"{word}\n" for word in completions(typer.main.get_command(app), line))
 
 
 @app.command("cache")

@@ -1,60 +1,81 @@
 """`sightgraph list`."""
 
 import inspect
-from collections.abc import Iterator, Sequence
-from functools import partial
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
 
 from .._errors import GraphError, PluginError
-from .._graph.names import find_graph
-from .._plugins.registry import Plugin, Registry
-from .._syntax.document import Documents
+from .library import Library
+from .wording import Row, aligned, first_line
 
-Row = Sequence[str]
+KINDS = ("nodes", "graphs", "plugins")
 
-
-def listed(kind: str) -> str:
-    rows = {"nodes": _nodes, "graphs": _graphs, "plugins": _plugins}[kind](Registry())
-    return f"{kind.capitalize()}:\n{aligned(list(rows))}"
+_MORE = "`sightgraph list WORD` searches these, and `sightgraph describe NAME` shows one."
 
 
-def aligned(rows: Sequence[Row]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def listed(words: list[str]) -> str:
+    """`words` may start with a kind. A row must hold all the others, and a plugin's name keeps just its nodes."""
+    kinds = words[:1] if words and words[0] in KINDS else KINDS
+    sought = [word.lower() for word in words[len(kinds) == 1 :]]
+    library = Library()
+    named = [name for name in library.registry.plugin_names() if name.lower() in sought]
+
+    def table(rows: Iterable[Row]) -> str:
+        return _fitted(aligned([row for row in rows if all(word in " ".join(row).lower() for word in sought)]))
+
+    sections = {}
+    if "nodes" in kinds and words:
+        tables = (table(rows) for rows in _nodes(library, named))
+        sections["Nodes"] = "\n\n".join(filter(None, tables))
+    elif "nodes" in kinds:
+        sections["Nodes"] = _in_columns(list(_nodes(library, named)))
+    if "graphs" in kinds:
+        sections["Graphs"] = table(_graphs(library))
+    if "plugins" in kinds:
+        sections["Plugins"] = table(_plugins(library, named))
+    found = [f"{title}:\n{text}" for title, text in sections.items() if text]
+    return "\n\n".join(found if words else [*found, _MORE]) or f"Nothing installed matches `{' '.join(words)}`."
 
 
-def _first_line(text: str | None) -> str:
-    return (text or "").strip().partition("\n")[0]
+def _fitted(text: str) -> str:
+    """On a terminal, a row that would wrap is cut short. Causes of faults stay whole."""
+    if not sys.stdout.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+    lines = text.splitlines()
+    return "\n".join(line if len(line) <= width or "broken: " in line else line[: width - 1] + "…" for line in lines)
 
 
-def _loaded(registry: Registry) -> Iterator[tuple[str, Plugin | PluginError]]:
-    for name in registry.plugin_names():
-        try:
-            if plugin := registry.plugin(name):
-                yield name, plugin
-        except PluginError as error:
-            yield name, error
+def _in_columns(plugins: list[list[Row]]) -> str:
+    """The names alone, with each plugin on lines of its own."""
+    longest = max((len(name) for rows in plugins for name, _ in rows), default=0)
+    across = max(1, shutil.get_terminal_size((120, 24)).columns // (longest + 2))
+    lines = []
+    for rows in plugins:
+        names = [f"{name}  {text}" if name.endswith("*") else name.ljust(longest) for name, text in rows]
+        lines += ["  " + "  ".join(names[at : at + across]).rstrip() for at in range(0, len(names), across)]
+    return "\n".join(lines)
 
 
-def _nodes(registry: Registry) -> Iterator[Row]:
-    for name, plugin in _loaded(registry):
+def _nodes(library: Library, named: list[str]) -> Iterator[list[Row]]:
+    """Each plugin's rows."""
+    for name, plugin in library.plugins(named):
         if isinstance(plugin, PluginError):
-            yield f"{name}.*", f"broken: {plugin}"
+            yield [(f"{name}.*", f"broken: {plugin}")]
         else:
-            yield from ((f"{name}.{node}", _first_line(inspect.getdoc(f))) for node, f in plugin.functions.items())
+            yield [(f"{name}.{node}", first_line(inspect.getdoc(f))) for node, f in plugin.functions.items()]
 
 
-def _plugins(registry: Registry) -> Iterator[Row]:
-    for name, plugin in _loaded(registry):
+def _plugins(library: Library, named: list[str]) -> Iterator[Row]:
+    for name, plugin in library.plugins(named):
         state = f"broken: {plugin}" if isinstance(plugin, PluginError) else f"nodes: {len(plugin.functions)}"
-        yield name, ", ".join(registry.packages_of(name)), state
+        yield name, ", ".join(library.registry.packages_of(name)), state
 
 
-def _graphs(registry: Registry) -> Iterator[Row]:
-    documents = Documents(partial(find_graph, registry))
-    for name, files in sorted(registry.graphs().items()):
-        for owner, path in sorted(files.items()):
-            try:
-                description = _first_line(documents.read(path).description)
-            except GraphError as error:
-                description = f"broken: {error.faults[0].message}"
-            yield (name if len(files) == 1 else f"{owner}:{name}"), description
+def _graphs(library: Library) -> Iterator[Row]:
+    for name in library.graph_names():
+        try:
+            yield name, first_line(library.documents.read(library.documents.find(name, None)).description)
+        except GraphError as error:
+            yield name, f"broken: {error.faults[0].message}"

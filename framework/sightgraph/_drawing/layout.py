@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
+from math import inf
 from statistics import fmean
 
 _GAP = 16.0
@@ -40,6 +41,7 @@ def lay_out(sources: Sequence[Sequence[int]], widths: Sequence[float]) -> list[l
     for number in range(min(_SETTLINGS, passes)):
         for row in rows[:: -1 if number % 2 else 1]:
             _settle(row)
+    _straighten(rows)
     left = min((slot.x - slot.width / 2 for slot in slots), default=0.0)
     for slot in slots:
         slot.x -= left
@@ -124,8 +126,7 @@ def _crossings_below(row: list[Slot], places: dict[Slot, float]) -> int:
 
 def _settle(row: list[Slot]) -> None:
     """Moves each slot as near its neighbours as the row's order allows: isotonic regression, by pooling."""
-    gaps = ((a.width + b.width) / 2 + (_GAP if a.width or b.width else _LANE_GAP) for a, b in pairwise(row))
-    offsets = list(accumulate(gaps, initial=0.0))
+    offsets = list(accumulate((_spacing(*pair) for pair in pairwise(row)), initial=0.0))
     pools: list[tuple[float, float, int]] = []
     for slot, offset in zip(row, offsets, strict=False):
         # Lanes pull hardest on each other, which keeps long wires straight.
@@ -138,3 +139,34 @@ def _settle(row: list[Slot]) -> None:
     shifts = (total / weight for total, weight, size in pools for _ in range(size))
     for slot, offset, shift in zip(row, offsets, shifts, strict=False):
         slot.x = offset + shift
+
+
+def _spacing(left: Slot, right: Slot) -> float:
+    return (left.width + right.width) / 2 + (_GAP if left.width or right.width else _LANE_GAP)
+
+
+def _straighten(rows: list[list[Slot]]) -> None:
+    """Gives one x to each run of a wire's lanes that has room for it. Each that moves may make room for the next."""
+    lefts = {right: left for row in rows for left, right in pairwise(row)}
+    rights = {left: right for right, left in lefts.items()}
+    trunks: dict[int, list[Slot]] = {}
+    for lane in (slot for row in rows for slot in row if not slot.width):
+        trunks.setdefault(lane.owner, []).append(lane)
+    for lanes in sorted(trunks.values(), key=len, reverse=True) * 3:
+        run: list[Slot] = []
+        low, high = -inf, inf
+        for lane in lanes:
+            least = lefts[lane].x + _spacing(lefts[lane], lane) if lane in lefts else -inf
+            most = rights[lane].x - _spacing(lane, rights[lane]) if lane in rights else inf
+            if max(low, least) > min(high, most) + 0.01:
+                _align(run, low, high)
+                run, low, high = [], -inf, inf
+            run.append(lane)
+            low, high = max(low, least), min(high, most)
+        _align(run, low, high)
+
+
+def _align(lanes: list[Slot], low: float, high: float) -> None:
+    x = min(max(fmean(lane.x for lane in lanes), low), high)
+    for lane in lanes:
+        lane.x = x

@@ -13,7 +13,7 @@ from .._formats.format import Format
 from .._nodes.spec import Argument
 from .._plugins.registry import Plugin, Registry
 from .._syntax.document import MAX_NESTING, Declaration, Document, Documents, Entry
-from .._syntax.tree import Scalar, kind_of, reference, refuse, text_of
+from .._syntax.tree import Items, Scalar, kind_of, reference, refuse, text_of
 from .._values.porttype import ANYTHING
 from .arguments import evaluate
 from .assembly import Assembly
@@ -56,7 +56,7 @@ class _Builder:
             with self._assembly.collecting():
                 outputs[name] = self._output(name, declared, values[name], formats)
         if self._assembly.faults:
-            faults = [*self._assembly.faults, *_absent_files(self._assembly.steps)]
+            faults = [*self._assembly.faults, *absent_files(self._assembly.steps)]
             raise GraphError(*sorted(dict.fromkeys(faults), key=_reading_order))
         steps = self._assembly.steps
         return CheckedGraph(
@@ -225,18 +225,16 @@ def _result(declared: Declaration, scope: Scope) -> Value:
     return scope.look_up(path, tree.position)
 
 
-def _absent_files(steps: list[Step]) -> Iterator[Fault]:
-    """Inputs are looked for only once the graph is right. If it is not, the plainly absent are named with it."""
+def absent_files(steps: list[Step]) -> Iterator[Fault]:
+    """The files written for inputs that plainly do not exist. Alone they are no fault, since a call may give others."""
     for step in steps:
-        if isinstance(step.operation, Source) and isinstance(tree := step.operation.written, Scalar):
-            path = tree.position.folder / os.path.expanduser(tree.text)
-            if step.type.is_data and not (os.path.exists(path) or glob.has_magic(tree.text)):
-                yield Fault(
-                    "input",
-                    f"`{step.name}` is given {path}, which does not exist",
-                    tree.position,
-                    "check the path",
-                )
+        written = step.operation.written if isinstance(step.operation, Source) and step.type.is_data else None
+        for tree in written.items if isinstance(written, Items) and written.text is None else [written]:
+            if isinstance(tree, Scalar) and not glob.has_magic(tree.text):
+                path = tree.position.folder / os.path.expanduser(tree.text)
+                if not os.path.exists(path):
+                    message = f"`{step.name}` is given {path}, which does not exist"
+                    yield Fault("input", message, tree.position, "check the path")
 
 
 def _reading_order(fault: Fault) -> tuple[str, int, int]:

@@ -27,7 +27,7 @@ class Node:
     """The type of an input whose value is a node or a graph to use."""
 
 
-_NAMES: dict[str, Any] = {
+TYPES: dict[str, Any] = {
     "Image": Image,
     "Map": Map,
     "Mask": Mask,
@@ -51,9 +51,9 @@ def parse_type(tree: Tree, plugin_named: Callable[[str], Plugin]) -> Any:
     def annotation(part: ast.expr, outermost: bool = False) -> Any:
         match part:
             case ast.Name(name):
-                if name not in _NAMES:
-                    refuse("type", f"there is no type `{name}`", tree.position, suggestion(name, _NAMES))
-                return _NAMES[name]
+                if name not in TYPES:
+                    refuse("type", f"there is no type `{name}`", tree.position, suggestion(name, TYPES))
+                return TYPES[name]
             case ast.Attribute(ast.Name(plugin), name):
                 namespace = plugin_named(plugin).namespace
                 types = [n for n in dir(namespace) if n[0].isupper() and callable(getattr(namespace, n))]

@@ -1,5 +1,6 @@
 """The sections of a graph file, with `extends` applied."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -78,6 +79,12 @@ class Documents:
         if is_path(name):
             return (named_at.folder if named_at else Path()) / name
         return self._locate(name, named_at)
+
+    def file_of(self, graph: str | os.PathLike[str]) -> Path:
+        """The file that a caller means by a name or a path."""
+        if isinstance(graph, str) and not is_path(graph) and not os.path.isfile(graph):
+            return self._locate(graph, None)
+        return Path(os.path.expanduser(graph))
 
     def read(self, path: Path, named_at: Position | None = None, below: tuple[Path, ...] = ()) -> Document:
         identity = path.absolute()
