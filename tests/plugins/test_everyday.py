@@ -96,6 +96,23 @@ def test_only_prominent_hills_are_seeds():
     assert segment.watershed(-hills)[0, 1::2].tolist() == [1, 2, 3]
 
 
+def test_trimming_goes_by_each_regions_own_brightness():
+    profile = np.array([[1, 4, 6, 10, 10, 10, 4]], np.float32)
+    labels = np.repeat(np.int32([[1, 2]]), 7, axis=1)
+    trimmed = segment.trim(labels, np.hstack([profile, 100 * profile]))
+    assert trimmed.tolist() == [[0, 0, 1, 1, 1, 1, 0, 0, 0, 2, 2, 2, 2, 0]]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_tilted_dome_leaves_less_than_with_a_plain_top_hat(sign):
+    y, x = np.mgrid[-1:1:150j, -1:1:200j]
+    spot = 0.1 * (np.hypot(x - 0.3, y) < 0.05)
+    values = sign * (0.2 * x - 0.1 * (x * x + y * y) + spot).astype(np.float32)
+    plain = ndimage.white_tophat(sign * values, 41)
+    found = image.subtract_background(values, radius=20, dark=sign < 0)
+    assert np.abs(found - spot).max() < np.abs(plain - spot).max() / 2
+
+
 def test_superpixels_keep_to_one_side_of_an_edge():
     right = np.tile(np.arange(60) >= 27, (60, 1))
     for pixels in (right.astype(np.float32) / 1000, np.dstack([right * np.uint8(200)] * 3)):
@@ -150,7 +167,7 @@ def test_blank_tiny_and_thin_images(shape, fill):
         *(step(values) for step in (image.blur_map, image.despeckle, image.subtract_background, image.canny)),
         *(image.threshold(photo, method=method) for method in ("otsu", "li", "triangle", "yen")),
         *(image.fill_holes(mask), image.morphology(mask, operation="close"), image.remove_small(mask, min_area=2)),
-        *(segment.slic(photo), segment.slic(values), segment.watershed(values)),
+        *(segment.slic(photo), segment.slic(values), segment.watershed(values), segment.trim(seeds, values)),
     ]
     assert {result.shape for result in results} == {shape}
     assert np.array_equal(segment.watershed(values, seeds, mask) > 0, mask)

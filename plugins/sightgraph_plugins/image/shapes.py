@@ -8,6 +8,8 @@ from pydantic import Field
 
 from sightgraph import Map, Mask, node
 
+from .maps import to_map
+
 _OPERATIONS = {
     "erode": cv2.MORPH_ERODE,
     "dilate": cv2.MORPH_DILATE,
@@ -79,6 +81,17 @@ def subtract_background(values: Map, *, radius: Annotated[int, Field(ge=1, le=20
         Whatever can hold a square that reaches this far from its middle is ground. Make it larger than any object.
     dark
         The objects are darker than the ground. They come out bright all the same.
+
+    Notes
+    -----
+    A flat square cannot follow a slope into the border or reach the top of a dome, and would leave them as objects.
+    So a polynomial of degree 4 along each axis is fitted to the ground and taken off first.
     """
     square = np.ones((2 * radius + 1,) * 2, np.uint8)
-    return np.asarray(cv2.morphologyEx(values, cv2.MORPH_BLACKHAT if dark else cv2.MORPH_TOPHAT, square), np.float32)
+    heights = to_map(-values if dark else values)
+    heights = heights - heights.min()  # Exactly 0 on a blank image.
+    down, across = (np.linalg.qr(np.vander(np.linspace(-1, 1, n, dtype=np.float32), 5))[0] for n in values.shape)
+    for _ in range(2):  # Each fit inherits some of the square's error, and leaves less.
+        ground = cv2.morphologyEx(heights, cv2.MORPH_OPEN, square)
+        heights = heights - down @ (down.T @ ground @ across) @ across.T
+    return np.asarray(cv2.morphologyEx(heights, cv2.MORPH_TOPHAT, square), np.float32)

@@ -62,8 +62,8 @@ def _chosen_level(values: Map, method: Method) -> float:
 
     if method == "mean":
         return float(values.mean())
-    if method == "li":
-        return float(filters.threshold_li(values, tolerance=1 / _BINS))
+    if method == "li":  # From its usual start at the mean, it settles in the noise if objects are few.
+        return float(filters.threshold_li(values, tolerance=1 / _BINS, initial_guess=_chosen_level(values, "otsu")))
     # These name the middle of the background's last bin, all of which is background.
     bins = 256 if method == "triangle" else _BINS  # It looks for the highest bin, which fine ones make noisy.
     return float(getattr(filters, f"threshold_{method}")(values, nbins=bins)) + 0.5 / bins

@@ -4,7 +4,7 @@ from .contours import ContourEnergy, contour_affinities, contour_energy
 from .cut_descent import cut_value
 from .edges import Edges, edge_map, local_edges
 from .graph_based import felzenszwalb
-from .objects import components, keep_regions, peaks, watershed
+from .objects import components, keep_regions, peaks, trim, watershed
 from .pixel_edges import PixelGraph, pixel_graph
 from .regions import RegionGraph, label_count, region_graph
 from .runs import ColumnRuns
@@ -38,5 +38,6 @@ __all__ = [
     "pixel_graph",
     "region_graph",
     "slic",
+    "trim",
     "watershed",
 ]

@@ -7,7 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Labels, Map, Mask, Table, node
-from sightgraph_plugins.image import check_same_size, to_map
+from sightgraph_plugins.image import check_same_size, fill_holes, to_map
+
+from .regions import label_count
 
 
 @node
@@ -83,6 +85,29 @@ def watershed(
     # scikit-image's compiled code wants arrays that it could write to.
     inside = None if mask is None else mask.copy()
     return np.asarray(segmentation.watershed(relief.copy(), seeds.copy(), connectivity=2, mask=inside), np.int32)
+
+
+@node
+def trim(labels: Labels, values: Map, *, share: Annotated[float, Field(ge=0, le=1)] = 0.5) -> Labels:
+    """Each region without its dim rim. One threshold makes bright objects too large, since their glow passes it.
+
+    Parameters
+    ----------
+    values
+        Brightness above the ground, as from `image.subtract_background`.
+    share
+        Of a region's own upper quartile, which a pixel must reach or be enclosed by. A blurred edge lies at a half.
+    """
+    from skimage.measure import regionprops
+
+    check_same_size(labels=labels, values=to_map(values))
+    label_count(labels)
+    trimmed = np.zeros_like(labels)
+    for region in regionprops(labels):
+        own, inside = values[region.slice], region.image
+        bright = inside & (own >= share * np.quantile(own[inside], 0.75))
+        trimmed[region.slice][inside & fill_holes(bright)] = region.label
+    return trimmed
 
 
 @node
