@@ -1,6 +1,8 @@
 """The docs' examples run, and a wheel holds the whole product."""
 
+import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -37,6 +39,32 @@ def test_a_graph_in_the_docs_runs(text, tmp_path):
 def test_a_program_in_the_docs_runs(text, tmp_path):
     done = python(tmp_path, write(tmp_path / "example.py", text))
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_tutorial_works_from_top_to_bottom(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("SIGHTGRAPH_CACHE", str(tmp_path / ".cache"))
+    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    said = ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "yaml":
+            write(tmp_path / block.split()[1], block)  # Its first line is a comment with its name.
+        elif language == "sh":
+            done = subprocess.run(["bash", "-ec", block], cwd=tmp_path, capture_output=True, text=True)
+            said = done.stderr
+            assert done.returncode == 0 or "# fails" in block, said
+        elif language == "text":
+            assert block in said
+    assert [name for name in re.findall(r"`(out/[^`*]+)`", text) if not (tmp_path / name).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_in_the_docs_name_real_inputs_and_nodes(page):
+    engine, text = sightgraph.Engine(), page.read_text("utf-8").replace("\\\n", " ")
+    for name, rest in re.findall(r"sightgraph run (?!tint)([a-z-]+) ([^`#\n]*)", text):
+        graph = engine.load(name).to_dict()
+        named = {re.split(r"[.=]", word)[0] for word in shlex.split(rest) if "=" in word}
+        assert named <= {*graph["inputs"], *graph["nodes"]}, name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
