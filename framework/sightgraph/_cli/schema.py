@@ -106,7 +106,10 @@ class _Writer:
             "then": {"allOf": self._presets or [{}]},
             "else": {"required": ["outputs"], "properties": {"outputs": {"type": "object", "minProperties": 1}}},
             "definitions": {
-                "reference": {**_text(r"^\$[^$]"), "description": "`$name` or `$name.field`: an input or a result."},
+                "reference": {
+                    **_text(r"^\$[^$]"),
+                    "patternErrorMessage": "Write `$name` for an input or a node's result.",
+                },
                 "type": self._types(),
                 "graph": {"anyOf": [*_named(self._graphs), owned, _PATH]},
                 "use": {"anyOf": [*_named(self._nodes), _defined("graph"), _REFERENCE]},
@@ -241,10 +244,10 @@ def _when(key: str, value: Schema, then: Schema) -> Schema:
 
 
 def _named(calls: dict[str, Schema]) -> list[Schema]:
-    """VS Code shows each of `enumDescriptions` beside its name."""
-    return (
-        [{"enum": list(calls), "enumDescriptions": [call["description"] for call in calls.values()]}] if calls else []
-    )
+    """Editors show each of `enumDescriptions` beside its name, and `errorMessage` in place of all the names."""
+    descriptions = [call["description"] for call in calls.values()]
+    message = "No such node or graph is installed: see `sightgraph list`."
+    return [{"enum": list(calls), "enumDescriptions": descriptions, "errorMessage": message}] if calls else []
 
 
 def _one_of(words: Iterable[str]) -> str:

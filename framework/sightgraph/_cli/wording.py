@@ -12,12 +12,14 @@ from .._values.plain import plain
 
 Row = Sequence[str]
 
+_WIDEST = 36
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 _WORDS = {"integer": "int", "number": "float", "string": "str", "boolean": "bool", "null": "null"}
 
 
 def aligned(rows: Sequence[Row]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    """A very long cell overhangs its column, rather than widen it for all."""
+    widths = [max((len(c) for c in column if len(c) <= _WIDEST), default=0) for column in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
