@@ -244,10 +244,9 @@ def _when(key: str, value: Schema, then: Schema) -> Schema:
 
 
 def _named(calls: dict[str, Schema]) -> list[Schema]:
-    """Editors show each of `enumDescriptions` beside its name, and `errorMessage` in place of all the names."""
+    """Editors show each of `enumDescriptions` beside its name."""
     descriptions = [call["description"] for call in calls.values()]
-    message = "No such node or graph is installed: see `sightgraph list`."
-    return [{"enum": list(calls), "enumDescriptions": descriptions, "errorMessage": message}] if calls else []
+    return [{"enum": list(calls), "enumDescriptions": descriptions}] if calls else []
 
 
 def _one_of(words: Iterable[str]) -> str:
