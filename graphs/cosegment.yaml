@@ -17,7 +17,7 @@ nodes:
   foreground: {use: cosegment-foreground, image: $small1, other: $upright2, features: $features1, other_features: $features2}
 
   # If the objects face opposite ways, everything from here to the results sees the second photo mirrored.
-  turned2: {use: cosegment.mirror_image, image: $upright2}
+  turned2: {use: image.mirror_image, image: $upright2}
   turned_features2: {use: $features, image: $turned2}
   facing:
     use: cosegment.mirror_test
@@ -28,10 +28,10 @@ nodes:
     mirror_features: $turned_features2
     likelihood1: $foreground.likelihood
     likelihood2: $foreground.other_likelihood
-  small2: {use: cosegment.mirror_image, image: $upright2, mirrored: $facing.mirrored}
-  large2: {use: cosegment.mirror_image, image: $image2, mirrored: $facing.mirrored}
-  likelihood2: {use: cosegment.mirror_map, values: $foreground.other_likelihood, mirrored: $facing.mirrored}
-  guess2: {use: cosegment.mirror_mask, mask: $foreground.other_mask, mirrored: $facing.mirrored}
+  small2: {use: image.mirror_image, image: $upright2, mirrored: $facing.mirrored}
+  large2: {use: image.mirror_image, image: $image2, mirrored: $facing.mirrored}
+  likelihood2: {use: image.mirror_map, values: $foreground.other_likelihood, mirrored: $facing.mirrored}
+  guess2: {use: image.mirror_mask, mask: $foreground.other_mask, mirrored: $facing.mirrored}
 
   # A first guess at where it goes.
   descriptors:
@@ -48,8 +48,8 @@ nodes:
   candidates2: {use: cosegment.flow_candidates, matches: $matches2, likelihood: $likelihood2}
 
   # The model: superpixels, the layers above them, and refinement from the top down.
-  regions1: {use: cosegment.superpixels, image: $small1}
-  regions2: {use: cosegment.superpixels, image: $small2}
+  regions1: {use: segment.slic, image: $small1}
+  regions2: {use: segment.slic, image: $small2}
   base1:
     use: cosegment.first_layer
     image: $small1
@@ -115,8 +115,8 @@ nodes:
   flows: {use: cosegment.mirror_flows, flow1: $dense1, flow2: $dense2, mirrored: $facing.mirrored}
   flow1: {use: flow.restore, flow: $flows.first, target: $upright2, original: $image1, target_original: $image2}
   flow2: {use: flow.restore, flow: $flows.second, target: $small1, original: $image2, target_original: $image1}
-  mask2: {use: cosegment.mirror_mask, mask: $cut2.mask, mirrored: $facing.mirrored}
-  confidence2: {use: cosegment.mirror_map, values: $cut2.confidence, mirrored: $facing.mirrored}
+  mask2: {use: image.mirror_mask, mask: $cut2.mask, mirrored: $facing.mirrored}
+  confidence2: {use: image.mirror_map, values: $cut2.confidence, mirrored: $facing.mirrored}
   warp1: {use: flow.warp, image: $image2, flow: $flow1}
   warp2: {use: flow.warp, image: $image1, flow: $flow2}
   picture1: {use: flow.draw, flow: $flow1, mask: $cut1.mask}

@@ -33,7 +33,7 @@ nodes:
   scenes: {use: recognition.describe_scene, lesson: $lessons, encoding: $encoding}
 
   # And its mirror image.
-  mirror: {use: recognition.mirror_image, image: $train_small}
+  mirror: {use: image.mirror_image, image: $train_small}
   mirror_truth: {use: recognition.mirror_boxes, boxes: $truth, image: $train_small}
   mirror_proposals: {use: recognition.mirror_boxes, boxes: $train_search.proposals, image: $train_small}
   mirror_features: {use: $features, image: $mirror}

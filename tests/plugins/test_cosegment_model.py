@@ -17,6 +17,8 @@ from sightgraph_plugins.cosegment.model.energy import lay_out
 from sightgraph_plugins.cosegment.model.matches import GAIN_STEP
 from sightgraph_plugins.cosegment.model.moves import Offer, move, new_state
 from sightgraph_plugins.cosegment.model.sweeps import candidate_hints, cross_view_hints, sweep
+from sightgraph_plugins.image import mirror_image
+from sightgraph_plugins.segment import slic
 
 PHOTO = cv2.resize(data.astronaut(), (200, 200), interpolation=cv2.INTER_AREA)
 FIRST = PHOTO[20:148, 20:180].copy()
@@ -46,7 +48,7 @@ def solve(first, second, describe=hog, **building):
     for image, table, found in zip(images, matches, candidates, strict=True):
         mask = np.pad(np.ones(np.subtract(image.shape[:2], 24), bool), 12)
         guesses = np.where(mask, 0.8, 0.2).astype(np.float32), mask, cosegment.fit_colors(image, mask)
-        base = cosegment.first_layer(image, cosegment.superpixels(image), found, *guesses)
+        base = cosegment.first_layer(image, slic(image), found, *guesses)
         graphs.append(cosegment.build_layers(base, image, table, found, random, **building))
     graphs = cosegment.refine_layers(*graphs, *images, *matches, *candidates, random, work)
     flow = cosegment.polish_flow(*(cosegment.pixel_flow(graph) for graph in graphs), *pyramids)
@@ -220,8 +222,8 @@ def test_features_of_two_kinds_are_refused():
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_the_mirror_test_tells_which_way_a_photo_faces(mirrored):
-    second = cosegment.mirror_image(moved(1.1, 4, (5, -3))[0], mirrored=mirrored)
-    pyramids = hog(FIRST), hog(second), hog(cosegment.mirror_image(second))
+    second = mirror_image(moved(1.1, 4, (5, -3))[0], mirrored=mirrored)
+    pyramids = hog(FIRST), hog(second), hog(mirror_image(second))
     facing = cosegment.mirror_test(FIRST, second, *pyramids, vague(FIRST), vague(second), Work())
     assert facing.mirrored == mirrored
     assert facing.features is pyramids[1 + mirrored]

@@ -24,7 +24,6 @@ __all__ = [
     "lesson",
     "mirror_boxes",
     "mirror_features",
-    "mirror_image",
 ]
 
 FAR = 0.3
@@ -139,12 +138,6 @@ def first_examples(
         if sign:
             signs[row, label], on_object[row, label] = sign, sign < 0
     return Examples(box_vectors(lesson.photo, corners, encoding), signs, on_object)
-
-
-@node
-def mirror_image(image: Image) -> Image:
-    """The image with left and right swapped."""
-    return np.ascontiguousarray(image[:, ::-1])
 
 
 @node

@@ -6,11 +6,11 @@ from .descriptors import Descriptors, describe_pair
 from .energy import label_energy
 from .layers import EnergyWeights, LayeredGraph
 from .matches import MatchTable, match_table
-from .mirroring import mirror_flows, mirror_image, mirror_map, mirror_mask, mirror_test
+from .mirroring import mirror_flows, mirror_test
 from .pictures import draw_layers
 from .pixels import pixel_flow, polish_flow
-from .regions import superpixels, working_size
 from .settling import settle_flows
+from .sizing import working_size
 from .top_down import alpha_map, refine_layers
 
 __all__ = [
@@ -28,14 +28,10 @@ __all__ = [
     "label_energy",
     "match_table",
     "mirror_flows",
-    "mirror_image",
-    "mirror_map",
-    "mirror_mask",
     "mirror_test",
     "pixel_flow",
     "polish_flow",
     "refine_layers",
     "settle_flows",
-    "superpixels",
     "working_size",
 ]

@@ -5,9 +5,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from sightgraph import Flow, Image, Map, Mask, Work, node
+from sightgraph import Flow, Image, Map, Work, node
 from sightgraph_plugins.features import Pyramid
-from sightgraph_plugins.image.geometry import Pixels
+from sightgraph_plugins.image import mirror_map
 
 from .candidates import flow_candidates
 from .descriptors import describe_pair
@@ -62,7 +62,7 @@ def mirror_test(
     """
 
     def score(mirrored: bool) -> float:
-        features, likelihood = mirror_features if mirrored else features2, _mirror(likelihood2, mirrored)
+        features, likelihood = mirror_features if mirrored else features2, mirror_map(likelihood2, mirrored=mirrored)
         one, two = describe_pair(
             image1,
             image2,
@@ -86,24 +86,6 @@ def mirror_test(
 
 
 @node
-def mirror_image(image: Image, *, mirrored: bool = True) -> Image:
-    """The image with left and right swapped, if `mirrored`."""
-    return _mirror(image, mirrored)
-
-
-@node
-def mirror_mask(mask: Mask, *, mirrored: bool = True) -> Mask:
-    """The mask with left and right swapped, if `mirrored`."""
-    return _mirror(mask, mirrored)
-
-
-@node
-def mirror_map(values: Map, *, mirrored: bool = True) -> Map:
-    """The map with left and right swapped, if `mirrored`."""
-    return _mirror(values, mirrored)
-
-
-@node
 def mirror_flows(flow1: Flow, flow2: Flow, *, mirrored: bool = True) -> Flows:
     """Flows to and from a second image that was `mirrored`, as flows to and from that image as it was."""
     if not mirrored:
@@ -113,7 +95,3 @@ def mirror_flows(flow1: Flow, flow2: Flow, *, mirrored: bool = True) -> Flows:
     first[..., 0] = width - 1 - 2 * np.arange(flow1.shape[1]) - first[..., 0]
     second[..., 0] += width - 1 - 2 * np.arange(width)
     return Flows(first, second)
-
-
-def _mirror(pixels: Pixels, mirrored: bool) -> Pixels:
-    return pixels[:, ::-1].copy() if mirrored else pixels  # type: ignore[return-value]
