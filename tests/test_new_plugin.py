@@ -94,3 +94,24 @@ def test_an_existing_folder_is_left_alone(tmp_path):
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     with pytest.raises(sightgraph.GraphError, match=r"cannot write `.*tint`"):
         create_plugin("tint", tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("def (:", "SyntaxError: invalid syntax (nodes.py, line 1)"),
+        ("import absent_package", "it needs the package `absent_package`"),
+        ("raise SystemExit('no licence')", "SystemExit: no licence"),
+    ],
+)
+def test_once_broken_it_is_listed_with_its_cause_and_stops_nothing_else(home, line, cause):
+    nodes = site(home) / "sightgraph_night_light/nodes.py"
+    source = nodes.read_text()
+    nodes.write_text(f"{line}\n{source}")
+    try:
+        rows = {row.split()[0]: row for row in run(home, "sightgraph", "list", "plugins").splitlines()}
+        run(home, "sightgraph", "run", "selective-search", "image=photo.png", "-o", "other")
+    finally:
+        nodes.write_text(source)
+    assert [name for name, row in rows.items() if "broken" in row] == ["night_light"]
+    assert cause in rows["night_light"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from pydantic import Field
 
-from sightgraph import Boxes, Image, Labels, Many, Map, Mask, Table, Work, kernel, node
+from sightgraph import Boxes, Image, Labels, Many, Map, Mask, Segments, Table, Work, kernel, node
 from sightgraph.testing import check_graph, check_node, sample_image
 from support.files import install
 
@@ -162,8 +162,9 @@ def test_a_refusal_passes_at_odd_sizes_but_not_on_the_given_arguments():
         check_node(mistyped)
 
 
-def test_boxes_shrink_with_their_image():
-    def inside(image: Image, boxes: Boxes) -> None:
+def test_boxes_and_segments_shrink_with_their_image():
+    def inside(image: Image, boxes: Boxes, segments: Segments) -> None:
+        assert segments.mask(0).shape == image.shape[:2]
         assert (boxes.corners <= image.shape[1::-1] * 2).all()
 
     check_node(inside)

@@ -23,7 +23,8 @@ def difference(first: Any, second: Any, name: str) -> str | None:
         return f"`{name}` differs in {(one != other).any(axis=1).sum()} of {first.size} values"
     parts, others = _parts(first), _parts(second)
     if parts is None or others is None:
-        same = type(first).__eq__ is object.__eq__ or first == second or repr(first) == repr(second)
+        comparable = any("__eq__" in vars(kind) for kind in type(first).__mro__[:-1])
+        same = not comparable or first == second or repr(first) == repr(second)
         return None if same else f"`{name}` was {first!r:.60}, then {second!r:.60}"
     if list(parts) != list(others):
         change = "in another order" if len(parts) == len(others) and set(parts) == set(others) else len(others)

@@ -14,7 +14,7 @@ from .._values.many import Many
 from .._values.porttype import PortType
 from ._calling import cause, is_refusal, private
 from ._nodes import ANY_SIZE, Finding, chosen, completed, failure, findings, report
-from ._samples import ODD_SHAPES, has_pixels, resized
+from ._samples import ODD_SHAPES, has_pixels, is_built_in, resized
 
 Watcher = Callable[[NodeSpec, dict[str, Any]], Any]
 
@@ -90,12 +90,9 @@ def _through(watcher: Watcher, spec: NodeSpec, /, **arguments: Any) -> Any:
 
 
 def _stands_alone(spec: NodeSpec, arguments: Mapping[str, Any]) -> bool:
-    """Whether all its data can be resized. Anything else may have been made for the first size."""
+    """Whether all its data is of built-in types. Any other cannot be resized, and may be made for the first size."""
     types = {name: spec.arguments[name].type for name in arguments}
-    return all(
-        value is None or isinstance(value, Boxes) or not types[name].is_data or has_pixels(value, types[name])
-        for name, value in arguments.items()
-    )
+    return all(is_built_in(value, types[name]) for name, value in arguments.items() if types[name].is_data)
 
 
 def _sizes(graph: Graph, inputs: Mapping[str, Any]) -> list[Finding]:
