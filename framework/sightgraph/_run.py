@@ -155,6 +155,8 @@ class Run:
             self._tell("sightgraph_run_started", summary=summary)
             scheduler.start(performer, remote, recalls=bool(memory))
             yield from self._listen(scheduler, performer)
+            if samples and memory:
+                samples.share(memory, self._tasks)
             summary.status = "finished"
 
     def _files_read(self) -> Iterator[str]:

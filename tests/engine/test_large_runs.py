@@ -163,7 +163,7 @@ def test_an_interrupt_does_not_wait_for_a_running_node(slow, tmp_path, number):
     _, errors = process.communicate(timeout=60)
     assert (process.returncode, "Traceback" in errors) == (128 + number, False)
     assert json.loads((tmp_path / "out/run.json").read_text())["status"] == "stopped"
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["run.json"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["report.html", "run.json"]
 
 
 def test_after_kills_at_random_moments_the_next_run_gives_the_clean_bytes(slow, command, tmp_path):

@@ -59,5 +59,7 @@ def start(folder, *arguments):
 
 def results(folder):
     """The bytes of every file in an output folder, but for the record and the report of the run."""
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.name not in ("run.json", "report.html"))
+    files = (
+        path for path in sorted(folder.rglob("*")) if path.is_file() and path.name not in ("run.json", "report.html")
+    )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

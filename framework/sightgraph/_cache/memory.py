@@ -73,6 +73,21 @@ class Memory:
         except OSError as error:
             self._give_up(error)
 
+    def get_text(self, key: bytes) -> str | None:
+        """A text that goes with a result, such as its preview."""
+        data = self._disk.get(key)
+        try:
+            return None if data is None else str(unpack(data, (str,)))
+        except FormatError:
+            return None
+
+    def put_text(self, key: bytes, text: str) -> None:
+        try:
+            if self._writable and self.keys.paths_unchanged():
+                self._disk.put(key, pack(text))
+        except OSError as error:
+            self._give_up(error)
+
     def close(self) -> None:
         self.keys.forget()
         try:

@@ -83,13 +83,16 @@ def flow_colors(flow: Flow, side: int) -> tuple[PIL.Image.Image, float]:
     return PIL.Image.merge("HSV", layers).convert("RGB"), longest
 
 
-def regions(labels: Labels | Mask, photo: Photo | None, side: int) -> PIL.Image.Image:
+def regions(labels: Labels | Mask, photo: Photo | None, side: int, tinted: bool = True) -> PIL.Image.Image:
     """Each region tinted and outlined. Label 0 is the background, and is dimmed instead."""
     size = (photo or blank(labels.shape[1], labels.shape[0], side)).small.size
     small = np.asarray(PIL.Image.fromarray(_sparse(labels, 2 * side).astype(np.int32)).resize(size, _NEAREST))
     tints = PIL.Image.fromarray(np.where(small, (small - 1) % len(_PALETTE) + 1, 0).astype(np.uint8))
     tints.putpalette(bytes(3) + _PALETTE.tobytes())
     picture = PIL.Image.blend(photo.small, tints.convert("RGB"), 0.42) if photo else tints.convert("RGB")
+    if photo and not tinted:
+        picture = photo.small.point(lambda level: level // 3)
+        picture.paste(photo.small, mask=PIL.Image.fromarray(small != 0))
     edges = np.zeros(small.shape, bool)
     edges[1:] = small[1:] != small[:-1]
     edges[:, 1:] |= small[:, 1:] != small[:, :-1]
@@ -104,8 +107,8 @@ def outlined(photo: Photo, corners: NDArray[Any], colors: list[int]) -> PIL.Imag
     draw = PIL.ImageDraw.Draw(picture)
     limits = np.array(picture.size * 2) - 1
     scaled = np.clip(np.nan_to_num(corners * (picture.width / photo.width)), 0, limits)
+    width = max(2, round(max(picture.size) / 170)) if len(corners) < 30 else 1
     for (x0, y0, x1, y1), index in reversed(list(zip(scaled.tolist(), colors, strict=True))):
-        width = max(1, round(max(picture.size) / 220))
         draw.rectangle((x0, y0, max(x0, x1), max(y0, y1)), outline=color(index), width=width)
     return picture
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,8 @@ def brief(value: Any, depth: int = 2) -> str:
         case bool():
             return str(value).lower()
         case float():
-            return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
-        case int() | str():
+            return f"{value:.5g}" if abs(value) < 1 else f"{value:.0f}" if 1e7 <= abs(value) < 1e15 else f"{value:.7g}"
+        case int() | str() | PurePath():
             return shortened(str(value), 400)
         case np.ndarray() if value.size > _PARTS_SHOWN or not depth:
             return f"{'×'.join(map(str, value.shape))} {value.dtype}"
@@ -63,6 +64,9 @@ def brief(value: Any, depth: int = 2) -> str:
             if isinstance(value, dict):
                 return "{" + ", ".join(f"{key}: {brief(part, depth - 1)}" for key, part in value.items()) + "}"
             return "[" + ", ".join(brief(part, depth - 1) for part in value) + "]"
+    if depth and (names := field_names(type(value))):
+        parts = ", ".join(f"{name}: {brief(getattr(value, name), depth - 1)}" for name in names)
+        return f"{type(value).__name__}({shortened(parts, 120)})"
     return type(value).__name__
 
 

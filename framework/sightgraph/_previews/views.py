@@ -19,12 +19,12 @@ from .markup import Content, Html, counted, shortened, tag
 from .painting import Photo
 from .preview import Preview
 
-TILE_SIDE = 150
+TILE_SIDE = 180
 BOXES_SHOWN = 300
 
-_BEST_BOXES = 8
+_BEST_BOXES = 6
 _TILES = 8
-_MONTAGE_ROWS = 6
+_MONTAGE_ROWS = 20
 _CORNERS = ("x0", "y0", "x1", "y1")
 
 
@@ -131,12 +131,13 @@ class Viewer:
                 labels[segments.mask(index)] = index + 1
             return picture(self._regions(labels), _part(best, len(segments), "segment"))
         rows, shown = [], 0
-        for category in np.unique(segments.categories)[:_MONTAGE_ROWS].tolist():
+        for category in np.unique(segments.categories)[: min(_MONTAGE_ROWS, self.rows // 4)].tolist():
             members = np.flatnonzero(segments.categories == category)
             members = members[np.argsort(-segments.scores[members], kind="stable")[:_TILES]]
             tiles = []
             for index, key in zip(members.tolist(), segments.keys[members].tolist(), strict=True):
-                tiles.append(_tile(painting.regions(segments.mask(index), self.member(key), TILE_SIDE), key))
+                lit = painting.regions(segments.mask(index), self.member(key), TILE_SIDE, tinted=False)
+                tiles.append(_tile(lit, key))
             rows.append((tag("p.note", f"category {category}"), tag("div.tiles", tiles)))
             shown += len(tiles)
         return View(tag("div", rows), _part(shown, len(segments), "segment"))
@@ -146,7 +147,8 @@ class Viewer:
         if len(table.columns) > tables.COLUMNS_SHOWN:
             note += ", " + _part(tables.COLUMNS_SHOWN, len(table.columns), "column")
         tiles = list(islice(self._matches(table[: 4 * _TILES]), _TILES)) if "key" in table.columns else []
-        return View(tag("div", tag("div.tiles", tiles) if tiles else None, tables.grid(table, self.rows)), note)
+        grid = tables.grid(table, self.rows)
+        return View(tag("div.matches", tag("div.tiles", tiles), grid) if tiles else grid, note)
 
     def _matches(self, table: Table) -> Iterable[Html]:
         """The photos that the column `key` names, each with its box if it has one."""

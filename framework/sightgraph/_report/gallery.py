@@ -19,7 +19,7 @@ from .._previews.views import View, figure, remark
 from .budget import Budget
 from .setting import IMAGE, Setting
 
-_MOST_ITEMS, _MOST_BYTES = 100, 12 << 20
+_MOST_ITEMS, _MOST_BYTES = 100, 8 << 20
 _MEMBERS = 24
 _EMBEDDED_WHOLE = 400 << 10
 _LARGEST_HEAD = 1 << 18
@@ -39,20 +39,19 @@ LARGE, SMALL = Detail(800, 500), Detail(380, 30)
 
 class Gallery:
     def __init__(self, setting: Setting, budget: Budget, folder: Path, docs: Mapping[str, str]) -> None:
-        self.examples: dict[str, Html] = {}  # The first figure of each output.
         self._setting = setting
         self._budget = budget
         self._folder = folder
         self._docs = docs
         self._size = 0
 
-    def articles(self, items: Sequence[Item], detail: Detail) -> list[Html]:
+    def articles(self, items: Sequence[Item], detail: Detail) -> list[bytes]:
         """For as many of the first items as time and room allow, and always for one."""
-        made: list[Html] = []
+        made: list[bytes] = []
         for item in items[:_MOST_ITEMS]:
             if made and not self._affords(0):
                 break
-            made.append(self.article(item, detail, described=not made))
+            made.append(self.article(item, detail, described=not made).encode())
         return made
 
     def article(self, item: Item, detail: Detail, described: bool = True) -> Html:
@@ -65,8 +64,7 @@ class Gallery:
         self._size += sum(map(len, figures))
         for name in names:
             doc = prose(self._docs[name]) if described else None
-            figures.append(self._output(name, item.key, item[name], detail, doc))
-            self.examples.setdefault(name, figures[-1])
+            figures.append(tag("div.result", self._output(name, item.key, item[name], detail, doc), data_result=name))
         return tag(
             "article.large" if detail is LARGE else "article",
             tag("h3", item.key) if item.key else None,

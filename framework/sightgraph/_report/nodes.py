@@ -8,40 +8,29 @@ from typing import Any
 from .._drawing.svg import graph_svg
 from .._events import NodeRecord, Summary
 from .._graph.model import Call, Source
-from .._plan.stages import Encode, Plan, Stage
+from .._plan.stages import Plan, Stage
 from .._previews.markup import Html, counted, joined, prose, tag
 from .._previews.tables import fields, sortable
 from .._values.plain import plain
 
 
-def section(
-    summary: Summary, graph: dict[str, Any], plan: Plan, samples: Mapping[Stage, Html], examples: Mapping[str, Html]
-) -> Html:
-    """`examples` has a figure for each output."""
+def section(summary: Summary, graph: dict[str, Any], plan: Plan, samples: Mapping[Stage, Html]) -> Html:
     boxes: dict[str, dict[str, Stage]] = defaultdict(dict)
     for stage in plan.stages:
-        if isinstance(stage.operation, Call | Source | Encode):
-            boxes[stage.name.partition(".")[0]][stage.name] = stage
-    records = {box: [summary.nodes[name] for name in names if name in summary.nodes] for box, names in boxes.items()}
-    failed = Counter(failure.node.partition(".")[0] for failure in summary.failures)
-    unused = "not run" if summary.status == "stopped" or failed else "cached below"
-    notes = {
-        name: _cost(records[name], failed[name]) or unused if name in boxes else "not needed" for name in graph["nodes"]
-    }
-    panels = []
+        if isinstance(stage.operation, Call | Source):
+            boxes[_box(stage.name)][stage.name] = stage
+    failed = Counter(_box(failure.node) for failure in summary.failures)
+    notes, panels = {}, []
     for name, declared in (graph["inputs"] | graph["nodes"]).items():
-        note = notes.get(name) or summary.inputs.get(name, "")
-        parts = [_stage(stage, name, summary, samples.get(stage)) for stage in boxes.get(name, {}).values()]
-        if not any(stage in samples for stage in boxes.get(name, {}).values()):
-            made = [output for output, entry in graph["outputs"].items() if _source(entry) == name]
-            parts += [tag("div.figures", examples[output]) for output in made if output in examples]
-        heading = tag("h3", name, " ", tag("span.note", note))
-        panels.append(tag("div.panel", heading, fields(declared), parts, data_panel=name, hidden=""))
-    for name, declared in graph["outputs"].items():
-        shown = tag("div.figures", examples.get(name))
-        panels.append(
-            tag("div.panel", tag("h3", name), fields(declared), shown, data_panel=f"output {name}", hidden="")
-        )
+        stages = boxes.get(name, {})
+        outputs = [output for output, entry in graph["outputs"].items() if _source(entry) == name]
+        notes[name] = _note(summary, list(stages), outputs, failed[name]) if stages else "not needed"
+        parts = [_stage(stage, name, summary, samples.get(stage)) for stage in stages.values()]
+        if not any(stage in samples for stage in stages.values()):
+            parts += map(_example, outputs)
+        note = notes[name] if name in graph["nodes"] else summary.inputs.get(name, "")
+        panels.append(_panel(name, note, declared, parts))
+    panels += [_panel(f"output {name}", "", declared, [_example(name)]) for name, declared in graph["outputs"].items()]
     return joined(
         [
             tag("p.note", "Click a node for its parameters and a sample of what it made. Times add up over all cores."),
@@ -60,12 +49,36 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
+def _box(stage: str) -> str:
+    """A subgraph is drawn as one box."""
+    return stage.partition(".")[0]
+
+
+def _note(summary: Summary, stages: Sequence[str], outputs: Sequence[str], failed: int) -> str:
+    """The cache holds outputs as files, so their hits are counted for the node that makes them."""
+    records = [summary.nodes[name] for name in stages if name in summary.nodes]
+    files = [summary.nodes[title] for name in outputs if (title := f"output {name}") in summary.nodes]
+    if note := _cost(records, max((record.cached for record in files), default=0), failed):
+        return note
+    return "not run" if summary.status == "stopped" or summary.failures else "cached further on"
+
+
+def _panel(name: str, note: str, declared: Mapping[str, Any], parts: Sequence[Html]) -> Html:
+    heading = tag("h3", name, " ", tag("span.note", note))
+    return tag("div.panel", heading, fields(declared), parts, data_panel=name, hidden="")
+
+
+def _example(output: str) -> Html:
+    """The script fills it from the gallery."""
+    return tag("div.figures", data_example=output)
+
+
 def _source(output: Mapping[str, Any]) -> str:
-    return str(output.get("from", "")).lstrip("$").partition(".")[0]
+    return _box(str(output.get("from", "")).lstrip("$"))
 
 
-def _cost(records: Sequence[NodeRecord], failed: int = 0) -> str:
-    cached = sum(record.cached for record in records)
+def _cost(records: Sequence[NodeRecord], cached_files: int = 0, failed: int = 0) -> str:
+    cached = max(cached_files, sum(record.cached for record in records))
     parts = [duration(sum(record.seconds for record in records))] if any(record.calls for record in records) else []
     return " · ".join(parts + [f"{cached:,} cached"] * bool(cached) + [f"{failed:,} failed"] * bool(failed))
 
@@ -96,7 +109,7 @@ def _times(records: Mapping[str, NodeRecord]) -> Html:
             tag("td.number", f"{record.cached:,}", data_value=record.cached),
             tag("td.number", duration(record.seconds) if record.calls else "", data_value=record.seconds),
             tag("td", tag("div.bar", style=f"width:{record.seconds / longest:.1%}"), data_value=record.seconds),
-            data_opens=name.partition(".")[0],
+            data_opens=_box(name),
         )
         for name, record in sorted(records.items(), key=lambda entry: -entry[1].seconds)
     )

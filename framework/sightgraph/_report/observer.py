@@ -11,7 +11,7 @@ from .._inputs.binding import Bindings
 from .._output.folder import OutputFolder
 from .._plan.stages import Plan
 from .._plugins.hooks import hookimpl
-from .._previews.markup import Content, tag
+from .._previews.markup import Content, Html, tag
 from .._previews.preview import Preview
 from . import nodes
 from .budget import Budget
@@ -22,6 +22,7 @@ from .setting import IMAGE, Setting
 
 _FILES_LISTED = 50_000
 _FEW_ITEMS = 2
+_ARTICLES = Html("<!-- articles -->")  # They go in last, since each tag around them would copy their megabytes.
 _SECONDS_WHEN_STOPPED = 0.2
 
 
@@ -49,12 +50,12 @@ class Reporter:
     @hookimpl(tryfirst=True)  # Before the folder closes, since its record lists the report too.
     def sightgraph_run_finished(self, summary: Summary) -> None:
         try:
-            summary.report = self._folder.write("report", "", "", ".html", self._page(summary).encode(errors="replace"))
+            summary.report = self._folder.write("report", "", "", ".html", self._page(summary))
         except Exception as error:  # The results matter more.
             cause = str(error) if isinstance(error, SightgraphError) else f"{type(error).__name__}: {error}"
             summary.notes.append(f"there is no report: {cause}")
 
-    def _page(self, summary: Summary) -> str:
+    def _page(self, summary: Summary) -> bytes:
         graph = summary.resolved()
         docs = {name: str(output.get("doc", "")) for name, output in graph["outputs"].items()}
         docs |= {name: "" for name in self._setting.stages if name not in docs}
@@ -69,7 +70,7 @@ class Reporter:
                 results.append(gallery.article(whole, LARGE))
         self._budget.allow(min(seconds, self._budget.left()))
         articles = gallery.articles(items, LARGE if len(items) <= _FEW_ITEMS and not whole else SMALL)
-        results.append(tag("div", articles, id="items"))
+        results.append(tag("div", _ARTICLES, id="items"))
         if not (whole or items):
             results.append(tag("p.note", "No item finished."))
         index = {
@@ -77,8 +78,10 @@ class Reporter:
             "items": [[item.key, bool(item.failures), list(_files(item, gallery))] for item in items],
             "complete": self._room > 0,
         }
-        drawing = nodes.section(summary, graph, self._plan, dict(self.samples.figures), gallery.examples)
-        return page(summary, graph["description"], results, drawing, index)
+        drawing = nodes.section(summary, graph, self._plan, dict(self.samples.figures))
+        html = page(summary, graph["description"], results, drawing, index).encode(errors="replace")
+        before, after = html.split(_ARTICLES.encode())
+        return b"".join([before, *articles, after])
 
     def _rank(self, item: Item) -> tuple[Any, ...]:
         """The run's own items, and then the members of its collections."""

@@ -44,7 +44,7 @@ def page(summary: Summary, description: str, results: Content, graph: Html, inde
         tag("dialog", id="zoom"),
         tag(
             "script",
-            Html(json.dumps(index, separators=",:").replace("<", "\\u003c")),
+            Html(json.dumps(index, separators=(",", ":")).replace("<", "\\u003c")),
             type="application/json",
             id="index",
         ),

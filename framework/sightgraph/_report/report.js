@@ -5,6 +5,7 @@ const index = JSON.parse(document.getElementById("index").textContent);
 const details = document.getElementById("details");
 const zoom = document.getElementById("zoom");
 const boxes = document.querySelectorAll(".drawing g");
+const examples = new Map([...document.querySelectorAll("[data-result]")].reverse().map((e) => [e.dataset.result, e]));
 const panelOf = ({ dataset }) => dataset.node ?? dataset.input ?? `output ${dataset.output}`;
 
 function element(name, properties, ...children) {
@@ -38,6 +39,9 @@ function openNode(name) {
   const chosen = panels.find((panel) => panel.dataset.panel === name);
   for (const panel of panels) panel.hidden = panel !== chosen;
   for (const box of boxes) box.classList.toggle("chosen", panelOf(box) === name);
+  for (const place of chosen?.querySelectorAll("[data-example]") ?? []) {
+    place.replaceChildren(examples.get(place.dataset.example)?.cloneNode(true) ?? "");
+  }
   details.hidden = !chosen;
   details.scrollTop = 0;
 }

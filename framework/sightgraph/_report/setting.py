@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from .._errors import SightgraphError
@@ -18,6 +17,8 @@ from .._values.arrays import Image, Map
 from .._values.porttype import PortType
 
 IMAGE, MAP = PortType.of(Image).options[0], PortType.of(Map).options[0]
+
+_PHOTOS_KEPT = 16
 
 
 class Setting:
@@ -40,7 +41,7 @@ class Setting:
             for stage in plan.stages
             if isinstance(stage.operation, Source) and stage.operation in by_source and is_photo(stage)
         }
-        self._photo = lru_cache(maxsize=64)(self._read)
+        self._recent: dict[tuple[Stage, str, int], Photo | None] = {}
         for root in plan.roots:
             assert isinstance(root.operation, Deliver)
             for name, edge in zip(root.operation.outputs, root.edges, strict=True):
@@ -77,13 +78,7 @@ class Setting:
 
     def _photos_above(self, stage: Stage) -> list[Stage]:
         """Nearest first: a result is put in a photo's pixels by one of the last nodes that it passes."""
-        found, seen = [stage], {stage}
-        for each in found:
-            for edge in each.all_edges:
-                if edge.source not in seen:
-                    seen.add(edge.source)
-                    found.append(edge.source)
-        return [each for each in found if each in self._supplies]
+        return [each for each in above(stage) if each in self._supplies]
 
     def _own_key(self, stage: Stage, key: str) -> str:
         """The part of a result's key that is an input's. Keys can hold slashes themselves."""
@@ -94,6 +89,13 @@ class Setting:
         spans = ("/".join(parts[start:end]) for start in starts for end in range(len(parts), start, -1))
         return next((span for span in spans if span in supply.entries), key)
 
+    def _photo(self, stage: Stage, key: str, side: int) -> Photo | None:
+        if (stage, key, side) not in self._recent:
+            if len(self._recent) >= _PHOTOS_KEPT:
+                del self._recent[next(iter(self._recent))]
+            self._recent[stage, key, side] = self._read(stage, key, side)
+        return self._recent[stage, key, side]
+
     def _read(self, stage: Stage, key: str, side: int) -> Photo | None:
         entry = self._supplies[stage].entries.get(key)
         with suppress(OSError, TypeError, ValueError, SightgraphError):  # The run has said what is wrong with it.
@@ -102,6 +104,17 @@ class Setting:
             if isinstance(entry, File) and self._affordable(Path(entry.path).stat().st_size):
                 return read_photo(Path(entry.path).read_bytes(), side, grey=MAP in stage.type.options)
         return None
+
+
+def above(stage: Stage) -> list[Stage]:
+    """The stage and all that it needs, nearest first."""
+    found, seen = [stage], {stage}
+    for each in found:
+        for edge in each.all_edges:
+            if edge.source not in seen:
+                seen.add(edge.source)
+                found.append(edge.source)
+    return found
 
 
 def is_photo(stage: Stage) -> bool:
