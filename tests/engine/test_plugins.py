@@ -41,6 +41,16 @@ def test_a_broken_plugin_is_named_and_blocks_nothing_else(command, tmp_path):
     assert "absent_package" in listed.stdout
 
 
+def test_a_malformed_entry_point_or_signature_blocks_nothing_else(command, tmp_path):
+    points = "[sightgraph]\nodd = odd\nworse = not a module!\n[sightgraph.graphs]\nodd = not a module!\nblank = .x"
+    install(tmp_path / "site", "odd", points, odd="import sightgraph\n@sightgraph.node\ndef many(*images): pass")
+    listed = command("list")
+    assert listed.returncode == 0, listed.stderr
+    assert "partly broken: node `odd.many` takes `*images`" in listed.stdout
+    assert "broken: plugin `worse`" in listed.stdout
+    assert command("check", "selective-search").returncode == 0
+
+
 def test_a_plugin_is_imported_only_when_a_graph_names_it(command, tmp_path):
     points = "[sightgraph]\nslow = slow.nodes\n[sightgraph.graphs]\nslow = slow.graphs"
     install(tmp_path / "site", "slow", points, slow____init__="open('imported', 'w')", slow__nodes=CONSTANT.format(1))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from .._errors import GraphError, PluginError
+from .._plugins.registry import Plugin
 from .library import Library
 from .wording import Row, aligned, first_line
 
@@ -69,8 +70,16 @@ def _nodes(library: Library, named: list[str]) -> Iterator[list[Row]]:
 
 def _plugins(library: Library, named: list[str]) -> Iterator[Row]:
     for name, plugin in library.plugins(named):
-        state = f"broken: {plugin}" if isinstance(plugin, PluginError) else f"nodes: {len(plugin.functions)}"
-        yield name, ", ".join(library.registry.packages_of(name)), state
+        yield name, ", ".join(library.registry.packages_of(name)), " ".join(_state(plugin).split())
+
+
+def _state(plugin: Plugin | PluginError) -> str:
+    if isinstance(plugin, PluginError):
+        return f"broken: {plugin}"
+    try:
+        return f"nodes: {len([plugin.node(name) for name in plugin.functions])}"
+    except PluginError as error:
+        return f"partly broken: {error}"
 
 
 def _graphs(library: Library) -> Iterator[Row]:

@@ -120,8 +120,9 @@ class Registry:
     def _packaged_graphs(self) -> dict[str, dict[str, Path]]:
         found: dict[str, dict[str, Path]] = defaultdict(dict)
         for offer in entry_points(group="sightgraph.graphs"):
-            top, *below = offer.module.split(".")
-            spec = find_spec(top)  # Of the top package alone, because finding a subpackage imports its parent.
+            top, *below = offer.value.partition(":")[0].strip().split(".")  # `offer.module` raises if it is malformed.
+            # Of the top package alone, because finding a subpackage imports its parent.
+            spec = find_spec(top) if top.isidentifier() else None
             for folder in (spec and spec.submodule_search_locations) or []:
                 for path in sorted(Path(folder, *below).glob("*.y*ml")):
                     clashes = offer.name in found[path.stem]

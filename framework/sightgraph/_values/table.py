@@ -34,5 +34,7 @@ class Table(Shown):
     def __getitem__(self, index: Rows) -> "Table": ...
     def __getitem__(self, index: str | Rows) -> "NDArray[Any] | Table":
         if isinstance(index, str):
+            if index not in self.columns:
+                raise KeyError(f"the table has no column `{index}`, only {', '.join(self.columns) or 'none'}")
             return self.columns[index]
         return Table({name: values[as_many(index)] for name, values in self.columns.items()})
