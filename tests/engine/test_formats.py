@@ -81,7 +81,7 @@ def test_boxes_are_written_best_first(save):
 def test_a_value_that_does_not_fit_is_never_clipped(save, tmp_path, type, value, cause):
     with pytest.raises(RunError, match=cause):
         save(value, type)
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["run.json"]
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"report.html", "run.json"}
 
 
 @pytest.mark.parametrize(

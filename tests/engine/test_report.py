@@ -18,7 +18,7 @@ from sightgraph import Boxes, Flow, Image, Many, Mask, Preview, Segments, Table
 from sightgraph._report import budget, gallery
 from support import toy
 from support.browser import chromium, visiting
-from support.files import flat, photos, write
+from support.files import flat, photos, python, write
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&<!--<script>"
 RED, BLUE = (200, 0, 0), (0, 0, 200)
@@ -211,6 +211,15 @@ def test_a_click_on_a_node_shows_its_parameters_and_a_sample(browser, tmp_path, 
         expect(page.locator(".panel:visible img")).to_have_count(1)
         page.keyboard.press("Escape")
         expect(page.locator("#details")).to_be_hidden()
+
+
+def test_a_cluster_sends_back_a_sample_of_each_node(tmp_path):
+    photos(tmp_path / "in", a=10)
+    write(tmp_path / "g.yaml", CHAIN)
+    done = python(tmp_path, "-m", "sightgraph", "run", "g.yaml", "image=in", "--scheduler", "local", "-j", "1")
+    assert done.returncode == 0, done.stderr
+    panel = (tmp_path / "out/report.html").read_text("utf-8").split('data-panel="grey"')[1].split("data-panel")[0]
+    assert len(pictures(panel)) == 1
 
 
 def test_names_labels_and_causes_stay_text(browser, graph_of, tmp_path, monkeypatch):

@@ -28,8 +28,7 @@ _DIGEST_SIZE = 32
 class Sampler(Protocol):
     """Is shown the finished tasks of the stages that it wants, on any worker."""
 
-    wanted: set[Stage]
-
+    def wants(self, stage: Stage) -> bool: ...
     def take(self, task: Task) -> None: ...
 
 
@@ -123,10 +122,10 @@ class Performer:
                 self._hold(task)
 
     def samples(self, stage: Stage) -> bool:
-        return self._sampler is not None and stage in self._sampler.wanted
+        return self._sampler is not None and self._sampler.wants(stage)
 
     def _sample(self, task: Task) -> None:
-        if self._sampler and task.stage in self._sampler.wanted:
+        if self._sampler and self._sampler.wants(task.stage):
             self._sampler.take(task)
 
     def _remember(self, task: Task, memory: Memory) -> None:

@@ -60,7 +60,8 @@ def _note(summary: Summary, stages: Sequence[str], outputs: Sequence[str], faile
     files = [summary.nodes[title] for name in outputs if (title := f"output {name}") in summary.nodes]
     if note := _cost(records, max((record.cached for record in files), default=0), failed):
         return note
-    return "not run" if summary.status == "stopped" or summary.failures else "cached further on"
+    spared = summary.status == "finished" and any(record.cached for record in summary.nodes.values())
+    return "cached further on" if spared else "not run"
 
 
 def _panel(name: str, note: str, declared: Mapping[str, Any], parts: Sequence[Html]) -> Html:

@@ -1,7 +1,7 @@
 """What a run gives its caller, such that a notebook shows it as pictures."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .._events import Item
@@ -44,9 +44,9 @@ class Presenter:
 
 
 class Results(dict[str, Any]):
-    """Outputs by name. A copy or a pickle of it is a plain dict."""
+    """Outputs by name. A pickle of it is a plain dict."""
 
-    def __init__(self, outputs: Mapping[str, Any] | Any = (), presenter: Presenter | None = None) -> None:
+    def __init__(self, outputs: Iterable[tuple[str, Any]] = (), presenter: Presenter | None = None) -> None:
         super().__init__(outputs)
         self._presenter = presenter
 

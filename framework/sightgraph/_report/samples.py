@@ -31,17 +31,21 @@ class Samples:
     """A `Sampler`. `figures` has each stage's sample."""
 
     def __init__(self, plan: Plan, previews: Sequence[Preview], budget: Budget) -> None:
-        self.wanted = {stage for stage in plan.stages if isinstance(stage.operation, Call | Source)}
+        self._wanted = {stage for stage in plan.stages if isinstance(stage.operation, Call | Source)}
         self.figures: dict[Stage, Html] = {}
         self._previews = previews
         self._budget = budget
         self._places: dict[Stage, At] = {}
         self._photos: dict[Stage, tuple[At, Photo]] = {}
 
+    def wants(self, stage: Stage) -> bool:
+        return stage in self._wanted and self._budget.left(_SHARE) > 0
+
     def take(self, task: Task) -> None:
-        if self._budget.left(_SHARE) <= 0:
+        try:
+            self._wanted.remove(task.stage)
+        except KeyError:  # Another worker was first.
             return
-        self.wanted.discard(task.stage)
         with self._budget.spending(), suppress(OSError, ValueError, ArithmeticError, SightgraphError):
             if photo := _photo(task):
                 self._photos[task.stage] = task.at, photo
@@ -55,7 +59,7 @@ class Samples:
             for stage in [stage for stage in memory.keys.recipes if stage.known == len(stage.axes)]:
                 if stage in self._places:
                     memory.put_text(_key(memory, stage, self._places[stage]), str(self.figures[stage]))
-                elif stage in self.wanted:
+                elif stage in self._wanted:
                     places = tasks.places([axis for axis in stage.axes if axis.kind is not AxisKind.SWEEP])
                     texts = (memory.get_text(_key(memory, stage, at)) for at in islice(places, _PLACES_TRIED))
                     if text := next(filter(None, texts), None):
