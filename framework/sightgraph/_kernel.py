@@ -35,7 +35,9 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
         raise ValueError("a kernel cannot use parallel=True: the engine owns the cores, so use Work.map")
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+        # Left as a call, a fastmath callee rounds one way in the process that compiles it and another way after.
+        defaults = {"nogil": True, "error_model": "numpy", "forceinline": bool(options.get("fastmath"))}
+        dispatcher = numba.njit(**defaults | options)(function)
         if is_jitted(dispatcher):  # NUMBA_DISABLE_JIT gives the plain function back.
             with suppress(RuntimeError):  # numba found no folder to write to.
                 dispatcher._cache = _CalleeAwareCache(function)
@@ -66,7 +68,7 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
 
 def _stamp(function: Callable[..., Any]) -> bytes:
     """A digest of the files and the constants of `function` and of every kernel below it."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(Path(__file__).read_bytes())  # It holds the default options.
     functions = [function]
     for current in functions:
         with suppress(OSError):  # A notebook cell has no file.

@@ -6,8 +6,8 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
-import PIL.Image
 import pytest
 
 from support.files import environment, photos, python, write
@@ -115,7 +115,9 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert b"2/2" in shown
 
 
-def test_the_demo_prints_where_its_picture_is(command):
+def test_the_demo_prints_where_its_report_is(command):
     done = command("demo")
     assert done.returncode == 0, done.stderr
-    assert PIL.Image.open(done.stdout.rpartition(" is ")[2].strip()).width >= 400
+    report = Path(done.stderr.rpartition("The report is ")[2].strip()).read_text("utf-8")
+    for system in ("Selective search", "Exemplar-SVM", "Scene segmentation", "Object discovery", "Cosegmentation"):
+        assert f"{system}: " in report

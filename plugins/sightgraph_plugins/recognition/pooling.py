@@ -202,7 +202,7 @@ def _pool_fisher(
 
 
 # As a function of its own, it rounds one way when freshly compiled and another when loaded from numba's cache.
-@kernel(fastmath=True, forceinline=True)
+@kernel(fastmath=True)
 def _store_roots(values: NDArray[np.float32], length: float, out: NDArray[np.int8]) -> None:
     total = np.float32(1e-6)
     for i in range(len(values)):
