@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Image, Table, node
-from sightgraph_plugins.image.plotting import plotted
+from sightgraph_plugins.image import plotted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,9 +16,10 @@ from .geometry import (
 from .maps import to_image, to_map
 from .montages import montage, ranked_photos, rows_by_photo, segment_montages
 from .overlays import borders, draw_labels, draw_mask, tinted
+from .plotting import plotted
 from .restoring import Size, restore_image, restore_labels, restore_map, restore_mask, size_of
 from .shapes import distance, fill_holes, morphology, remove_small, subtract_background
-from .sheets import TILE, contact_sheet, fitted, text_size, write_text
+from .sheets import TILE, contact_sheet, fitted, printable, text_size, write_text
 from .swatches import color_of, palette
 from .thresholds import threshold
 
@@ -49,6 +50,8 @@ __all__ = [
     "montage",
     "morphology",
     "palette",
+    "plotted",
+    "printable",
     "ranked_photos",
     "remove_small",
     "resample",

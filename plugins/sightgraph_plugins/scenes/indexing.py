@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, node
-from sightgraph_plugins.features.gist import Gist, scene_gist
-from sightgraph_plugins.features.pyramid import FeatureKind, Pyramid
+from sightgraph_plugins.features import FeatureKind, Gist, Pyramid, scene_gist
 from sightgraph_plugins.image import convert, resample
 
 from .projection import Projection, fit_projection

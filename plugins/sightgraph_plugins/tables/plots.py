@@ -6,8 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Table, node
-from sightgraph_plugins.image.plotting import plotted
-from sightgraph_plugins.image.sheets import printable
+from sightgraph_plugins.image import plotted, printable
 
 from .columns import Names, column_of, groups, is_text, listed, numbers_of
 

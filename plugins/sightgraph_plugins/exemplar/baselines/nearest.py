@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, Table, node
-from sightgraph_plugins.features.gist import Gist
-from sightgraph_plugins.features.words import Vocabulary
+from sightgraph_plugins.features import Gist, Vocabulary
 
 
 @dataclass(frozen=True, eq=False)

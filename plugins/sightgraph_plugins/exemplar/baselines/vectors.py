@@ -10,7 +10,7 @@ from pydantic import Field
 from sightgraph import Image, Many, node
 from sightgraph_plugins.image import resample, resize
 
-from ..search.framing import query_box
+from ..search import query_box
 
 
 @node

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, node
 from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corners, surviving_rows
-from sightgraph_plugins.features.hog import Pyramid
+from sightgraph_plugins.features import Pyramid
 
 from .aspects import Aspect, Framing
 from .calibration import Cooccurrence, Sigmoids, best_of_each, context

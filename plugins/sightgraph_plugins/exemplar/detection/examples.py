@@ -11,7 +11,7 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Many, Table, node
 from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corners
-from sightgraph_plugins.features.hog import Pyramid
+from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample, resize
 
 from ..search import Background, estimate_background

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, kernel, node
-from sightgraph_plugins.features.hog import FeatureKind, Pyramid
+from sightgraph_plugins.features import FeatureKind, Pyramid
 from sightgraph_plugins.image import resample
 
 SPREAD = 30.0  # The standard deviation of the strongest channel, so that a signed byte holds it.

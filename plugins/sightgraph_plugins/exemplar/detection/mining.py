@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Work, node
-from sightgraph_plugins.learn.svm import fit_svm
+from sightgraph_plugins.learn import fit_svm
 
 from .aspects import Framing
 from .examples import TrainingSet

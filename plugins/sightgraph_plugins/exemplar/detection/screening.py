@@ -9,8 +9,7 @@ from pydantic import Field
 
 from sightgraph import Work, kernel, node
 
-from ..search import Covariance
-from ..search.scanning import correlate
+from ..search import Covariance, correlate
 from .aspects import Aspect, Framing
 from .examples import TrainingSet
 from .grids import Grids, Windows, cut_window

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sightgraph import Image, Location, node
-from sightgraph_plugins.image.plotting import plotted
+from sightgraph_plugins.image import plotted
 
 from .sphere import Points, to_map
 from .voting import Density

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Homography, Image, Many, Table, Work, node
-from sightgraph_plugins.features.hog import Pyramid, hog_cells, hog_kind
+from sightgraph_plugins.features import Pyramid, hog_cells, hog_kind
 from sightgraph_plugins.image import resample
 
 from ..search import Frame, Index

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sightgraph import kernel
-from sightgraph_plugins.features.hog import FeatureKind
+from sightgraph_plugins.features import FeatureKind
 
 SIDE = 5  # Of a patch, in cells, unless another is asked for.
 _SURROUNDINGS = 2.0  # The σ of the local average that is taken away, in cells.

@@ -6,7 +6,7 @@ from .framing import Exemplar, Frame, collect_views, frame_query, jitter_views, 
 from .indexing import Entry, Index, build_index, index_entry
 from .pictures import draw_matches, draw_weights, uniqueness_map
 from .rescoring import rescore_hits
-from .scanning import Hits, rank_hits, scan_index, scan_levels, window_features
+from .scanning import Hits, correlate, rank_hits, scan_index, scan_levels, window_features
 from .sketches import clean_sketch, discount_style, draw_doodles, relax_sketch
 from .templates import Template, plain_template, whitened_template
 from .training import train_svm
@@ -23,6 +23,7 @@ __all__ = [
     "build_index",
     "clean_sketch",
     "collect_views",
+    "correlate",
     "discount_style",
     "draw_doodles",
     "draw_matches",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, node
-from sightgraph_plugins.features.hog import FeatureKind, Pyramid
+from sightgraph_plugins.features import FeatureKind, Pyramid
 from sightgraph_plugins.image import resize
 
 from .background import Background, estimate_background, estimate_separable_background

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Many, node
-from sightgraph_plugins.features.hog import Pyramid
+from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample, resize
 
 from .framing import Exemplar

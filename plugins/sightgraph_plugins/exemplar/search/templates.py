@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import node
-from sightgraph_plugins.features.hog import FeatureKind
+from sightgraph_plugins.features import FeatureKind
 
 from .background import Covariance
 from .framing import Exemplar

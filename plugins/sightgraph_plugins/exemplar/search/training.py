@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Work, node
-from sightgraph_plugins.learn.svm import fit_svm
+from sightgraph_plugins.learn import fit_svm
 
 from .framing import Exemplar
 from .indexing import Index
