@@ -13,6 +13,7 @@ from .geometry import (
     resize,
     resize_map,
 )
+from .jpegs import from_jpeg, to_jpeg
 from .maps import to_image, to_map
 from .montages import montage, ranked_photos, rows_by_photo, segment_montages
 from .overlays import borders, draw_labels, draw_mask, tinted
@@ -43,6 +44,7 @@ __all__ = [
     "draw_mask",
     "fill_holes",
     "fitted",
+    "from_jpeg",
     "gradient_magnitude",
     "mirror_image",
     "mirror_map",
@@ -71,6 +73,7 @@ __all__ = [
     "threshold",
     "tinted",
     "to_image",
+    "to_jpeg",
     "to_map",
     "to_uint8",
     "write_text",

@@ -4,14 +4,13 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, node
 from sightgraph_plugins.features import FeatureKind, Gist, Pyramid, scene_gist
-from sightgraph_plugins.image import convert, resample
+from sightgraph_plugins.image import convert, from_jpeg, resample, to_jpeg
 
 from .projection import Projection, fit_projection
 
@@ -80,7 +79,7 @@ class SceneIndex:
         """The small copy of a photo."""
         number = self.keys.index(key)
         start, end = self.jpeg_starts[number : number + 2]
-        return np.asarray(cv2.imdecode(self.jpegs[start:end], cv2.IMREAD_COLOR_RGB), np.uint8)
+        return from_jpeg(self.jpegs[start:end])
 
 
 @node
@@ -117,8 +116,7 @@ def describe_scene(
     coarse = gist.pooled(4)
     whole = np.append(np.sqrt(coarse.energy.clip(0)), _COLOR_IN_GIST * coarse.color).astype(np.float32)
     textures = (np.sqrt(gist.pooled(TEXTURE_GRID).energy.clip(0)) / _ROOT_STEP).clip(0, 255).astype(np.uint8)
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return Scene(digest.hexdigest()[:32], whole, textures, features.kind, cells, jpeg.tobytes())
+    return Scene(digest.hexdigest()[:32], whole, textures, features.kind, cells, to_jpeg(small, quality))
 
 
 @node

@@ -12,7 +12,7 @@ from pydantic import Field
 from sightgraph import Boxes, Image, Labels, Many, Table, node
 from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corners
 from sightgraph_plugins.features import Pyramid
-from sightgraph_plugins.image import resample, resize
+from sightgraph_plugins.image import resample, resize, to_jpeg
 
 from ..search import Background, estimate_background
 from .gallery import Example, Gallery
@@ -82,14 +82,13 @@ def training_photo(
     whole, examples = scaled_corners(np.nan_to_num(corners), image.shape, image.shape).tolist(), []
     for row in np.flatnonzero(inside & ~boxes.ignore).tolist():
         x0, y0, x1, y1 = whole[row]
-        crop = cv2.cvtColor(resize(image[y0:y1, x0:x1], longest=_THUMBNAIL), cv2.COLOR_RGB2BGR)
         near = np.flatnonzero(inside & (labels != labels[row]) & (iou(corners[row], corners)[0] > _RELATED))
         examples.append(
             Example(
                 "",
                 str(labels[row]),
                 corners[row],
-                cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes(),
+                to_jpeg(resize(image[y0:y1, x0:x1], longest=_THUMBNAIL)),
                 b"" if masks is None else _mask(masks, x0, y0, x1, y1),
                 Boxes(relative(corners[near], corners[row]), labels=labels[near]),
                 {} if tags is None else _tags(tags, boxes, row),

@@ -10,7 +10,17 @@ from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Table, node
 from sightgraph_plugins.boxes import join_boxes, scaled_corners
-from sightgraph_plugins.image import TILE, blur, contact_sheet, draw_mask, fitted, resample, resample_mask, resize
+from sightgraph_plugins.image import (
+    TILE,
+    blur,
+    contact_sheet,
+    draw_mask,
+    fitted,
+    from_jpeg,
+    resample,
+    resample_mask,
+    resize,
+)
 
 from .detecting import Detector, Matches
 from .examples import CORNERS
@@ -104,7 +114,7 @@ def draw_pairs(matches: Matches, model: Detector, image: Image, masks: Labels) -
     tiles, captions = [], []
     for row, (x0, y0, x1, y1) in enumerate(matches.boxes.corners.astype(int).tolist()):
         example, flipped = model.examples[matches.exemplars[row]], matches.flipped[row]
-        source = np.asarray(cv2.imdecode(np.frombuffer(example.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+        source = from_jpeg(example.jpeg)
         captions.append(example.key + (" (mirrored)" if flipped else ""))
         captions.append(f"{example.label} {matches.boxes.scores[row]:.2f}")
         crops = source[:, ::-1] if flipped else source, image[y0:y1, x0:x1]

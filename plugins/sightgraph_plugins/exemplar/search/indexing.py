@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, node
 from sightgraph_plugins.features import FeatureKind, Pyramid
-from sightgraph_plugins.image import resize
+from sightgraph_plugins.image import from_jpeg, resize, to_jpeg
 
 from .background import Background, estimate_background, estimate_separable_background
 
@@ -56,7 +55,7 @@ class Index:
         """The small copy of the photo with this number or key."""
         number = self.keys.index(which) if isinstance(which, str) else which
         start, end = self.jpeg_starts[number : number + 2]
-        return np.asarray(cv2.imdecode(self.jpegs[start:end], cv2.IMREAD_COLOR_RGB), np.uint8)
+        return from_jpeg(self.jpegs[start:end])
 
     def level(self, number: int) -> NDArray[np.float32]:
         """The features of one row of `levels`, as rows×columns×channels."""
@@ -80,9 +79,7 @@ def index_entry(image: Image, pyramid: Pyramid, *, longest: Annotated[int, Field
     longest
         The most pixels along either side of the copy. Pictures of matches are drawn from it.
     """
-    copy = cv2.cvtColor(resize(image, longest=longest), cv2.COLOR_RGB2BGR)
-    _, jpeg = cv2.imencode(".jpg", copy, [cv2.IMWRITE_JPEG_QUALITY, 80])
-    return Entry((image.shape[0], image.shape[1]), pyramid, jpeg.tobytes())
+    return Entry((image.shape[0], image.shape[1]), pyramid, to_jpeg(resize(image, longest=longest)))
 
 
 @node
