@@ -1,6 +1,7 @@
 """Descriptions of an image's pixels and regions."""
 
 from .colors import color_pyramid, color_words
+from .comparing import require_kind
 from .gist import Gist, scene_gist
 from .histograms import Histograms, TextureBins, color_histograms, texture_bins, texture_histograms
 from .hog import FeatureKind, Pyramid, build_pyramid, hog_cells, hog_kind, hog_pyramid
@@ -29,6 +30,7 @@ __all__ = [
     "hog_cells",
     "hog_kind",
     "hog_pyramid",
+    "require_kind",
     "sample_sift",
     "scene_gist",
     "sift_pyramid",

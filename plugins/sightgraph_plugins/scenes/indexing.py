@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, node
-from sightgraph_plugins.features import FeatureKind, Gist, Pyramid, scene_gist
+from sightgraph_plugins.features import FeatureKind, Gist, Pyramid, require_kind, scene_gist
 from sightgraph_plugins.image import convert, from_jpeg, resample, to_jpeg
 
 from .projection import Projection, fit_projection
@@ -69,11 +69,7 @@ class SceneIndex:
 
     def check_features(self, scene: Scene) -> None:
         """Refuses a scene that cannot be compared with these."""
-        if scene.kind != self.kind:
-            raise ValueError(
-                f"the index holds `{self.kind.name}` features with {self.kind.cell}-pixel cells, but the query has "
-                f"`{scene.kind.name}` with {scene.kind.cell}-pixel cells: use the same features for both"
-            )
+        require_kind(self.kind, "the index holds", scene.kind, "the query has")
 
     def photo(self, key: str) -> Image:
         """The small copy of a photo."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, kernel, node
-from sightgraph_plugins.features import FeatureKind, Pyramid
+from sightgraph_plugins.features import FeatureKind, Pyramid, require_kind
 from sightgraph_plugins.image import resample
 
 SPREAD = 30.0  # The standard deviation of the strongest channel, so that a signed byte holds it.
@@ -32,11 +32,7 @@ class Basis:
 
     def project(self, pyramid: Pyramid) -> NDArray[np.int8]:
         """The pyramid's cells in the new channels."""
-        if pyramid.kind != self.kind:
-            raise ValueError(
-                f"the model was trained on `{self.kind.name}` features with {self.kind.cell}-pixel cells, but these "
-                f"are `{pyramid.kind.name}` with {pyramid.kind.cell}-pixel cells: use the same features for both"
-            )
+        require_kind(self.kind, "the model was trained on", pyramid.kind, "the photo has")
         cells = pyramid.cells.astype(np.float32) @ (self.axes * np.float32(self.kind.step))
         cells += (self.kind.offset - self.mean) @ self.axes
         return np.asarray(np.rint(cells, out=cells).clip(-127, 127, out=cells), np.int8)

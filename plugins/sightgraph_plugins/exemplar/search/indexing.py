@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, Many, node
-from sightgraph_plugins.features import FeatureKind, Pyramid
+from sightgraph_plugins.features import FeatureKind, Pyramid, require_kind
 from sightgraph_plugins.image import from_jpeg, resize, to_jpeg
 
 from .background import Background, estimate_background, estimate_separable_background
@@ -63,11 +63,7 @@ class Index:
 
     def require(self, kind: FeatureKind, owner: str) -> None:
         """Refuse features that cannot be compared with these."""
-        if kind != self.kind:
-            raise ValueError(
-                f"the index holds `{self.kind.name}` features with {self.kind.cell}-pixel cells, but {owner} has "
-                f"`{kind.name}` with {kind.cell}-pixel cells: use the same features for both"
-            )
+        require_kind(self.kind, "the index holds", kind, f"{owner} has")
 
 
 @node
