@@ -14,7 +14,7 @@ from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corn
 from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample, resize, to_jpeg
 
-from ..search import Background, estimate_background
+from ..search import Background, estimate_background, sampled_grids
 from .gallery import Example, Gallery
 from .grids import Basis, Grids, fit_basis, relative, stack_pyramids
 
@@ -141,12 +141,8 @@ def gather_training(
     for label in known_classes(classes, objects.labels[rows].tolist()):
         members = np.flatnonzero(objects.labels[rows] == label)
         chosen += members[np.linspace(0, len(members) - 1, min(most, len(members))).round().astype(int)].tolist()
-    # Multiples of the golden ratio spread evenly, and never fall in step with the levels of a pyramid.
-    sampled = grids.levels[np.arange(len(grids.levels)) * 0.6180339887 % 1 < _SAMPLED_CELLS / len(grids.cells)]
-    background = estimate_background(
-        grids.cells[start : start + height * width].reshape(height, width, -1).astype(np.float32)
-        for _, start, height, width in sampled
-    )
+    sampled = sampled_grids(grids.cells, grids.levels, _SAMPLED_CELLS)
+    background = estimate_background(grid.astype(np.float32) for grid in sampled)
     numbers = np.arange(len(found)).repeat([len(boxes) for boxes in found])
     return TrainingSet(
         basis, grids, background, objects, numbers, Gallery.of([examples[n] for n in chosen]), rows[chosen]

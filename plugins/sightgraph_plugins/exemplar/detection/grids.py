@@ -12,6 +12,8 @@ from sightgraph import Image, kernel, node
 from sightgraph_plugins.features import FeatureKind, Pyramid, require_kind
 from sightgraph_plugins.image import resample
 
+from ..search import level_table
+
 SPREAD = 30.0  # The standard deviation of the strongest channel, so that a signed byte holds it.
 
 Windows = NDArray[np.int32]
@@ -112,13 +114,11 @@ def fit_basis(pyramids: list[Pyramid], channels: int, flips: bool) -> Basis:
 
 def stack_pyramids(pyramids: Iterable[Pyramid], basis: Basis) -> Grids:
     """The pyramids in the channels of `basis`, with their photos numbered in order."""
-    cells, levels, start = bytearray(), [], 0  # It grows in place, where a concatenation would double the memory.
-    for photo, pyramid in enumerate(pyramids):
+    cells, shapes = bytearray(), []  # It grows in place, where a concatenation would double the memory.
+    for pyramid in pyramids:
         cells += basis.project(pyramid).tobytes()
-        for rows, columns in pyramid.shapes.tolist():
-            levels.append((photo, start, rows, columns))
-            start += rows * columns
-    return Grids(np.array(levels, np.int64), np.frombuffer(cells, np.int8).reshape(start, -1))
+        shapes.append(pyramid.shapes.copy())  # A view could keep the whole pyramid alive.
+    return Grids(level_table(shapes), np.frombuffer(cells, np.int8).reshape(-1, basis.axes.shape[1]))
 
 
 def relative(boxes: NDArray[Any], frames: NDArray[Any]) -> NDArray[np.float32]:

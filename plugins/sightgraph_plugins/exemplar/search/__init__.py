@@ -4,6 +4,7 @@ from .background import Background, Covariance, estimate_background, estimate_se
 from .expansion import expand_query
 from .framing import Exemplar, Frame, collect_views, frame_query, jitter_views, query_box
 from .indexing import Entry, Index, build_index, index_entry
+from .levels import level_table, sampled_grids
 from .pictures import draw_matches, draw_weights, uniqueness_map
 from .rescoring import rescore_hits
 from .scanning import Hits, correlate, rank_hits, scan_index, scan_levels, window_features
@@ -34,11 +35,13 @@ __all__ = [
     "frame_query",
     "index_entry",
     "jitter_views",
+    "level_table",
     "plain_template",
     "query_box",
     "rank_hits",
     "relax_sketch",
     "rescore_hits",
+    "sampled_grids",
     "scan_index",
     "scan_levels",
     "train_svm",

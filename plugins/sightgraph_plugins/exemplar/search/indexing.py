@@ -12,6 +12,7 @@ from sightgraph_plugins.features import FeatureKind, Pyramid, require_kind
 from sightgraph_plugins.image import from_jpeg, resize, to_jpeg
 
 from .background import Background, estimate_background, estimate_separable_background
+from .levels import level_grid, level_table, sampled_grids
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Index:
 
     def level(self, number: int) -> NDArray[np.float32]:
         """The features of one row of `levels`, as rows×columns×channels."""
-        return _decoded(self.kind, self.cells, self.levels[number])
+        return self.kind.decode(level_grid(self.cells, self.levels[number]))
 
     def require(self, kind: FeatureKind, owner: str) -> None:
         """Refuse features that cannot be compared with these."""
@@ -94,21 +95,17 @@ def build_index(
     if not entries:
         raise ValueError("the collection is empty: there are no photos to search")
     cells, jpegs = bytearray(), bytearray()  # These grow in place, where a concatenation would double the memory.
-    sizes, rows, jpeg_starts, start = [], [], [0], 0
-    for number, entry in enumerate(entries.values()):
+    sizes, shapes, jpeg_starts = [], [], [0]
+    for entry in entries.values():
         kind = entry.pyramid.kind
         sizes.append(entry.size)
-        for height, width in entry.pyramid.shapes.tolist():
-            rows.append((number, start, height, width))
-            start += height * width
+        shapes.append(entry.pyramid.shapes.copy())  # A view could keep the whole entry alive.
         cells += entry.pyramid.cells.tobytes()
         jpegs += entry.jpeg
         jpeg_starts.append(len(jpegs))
-    levels, stored = np.array(rows, np.int64), np.frombuffer(cells, np.uint8).reshape(start, kind.channels)
-    # Multiples of the golden ratio spread evenly, and never fall in step with the levels of a pyramid.
-    chosen = levels[np.arange(len(levels)) * 0.6180339887 % 1 < sample / start]
+    levels, stored = level_table(shapes), np.frombuffer(cells, np.uint8).reshape(-1, kind.channels)
     estimate = estimate_separable_background if separable else estimate_background
-    background = estimate(_decoded(kind, stored, level) for level in chosen)
+    background = estimate(map(kind.decode, sampled_grids(stored, levels, sample)))
     return Index(
         tuple(entries),
         np.array(sizes, np.int32),
@@ -119,8 +116,3 @@ def build_index(
         np.frombuffer(jpegs, np.uint8),
         np.array(jpeg_starts, np.int64),
     )
-
-
-def _decoded(kind: FeatureKind, cells: NDArray[np.uint8], level: NDArray[np.int64]) -> NDArray[np.float32]:
-    _, start, rows, columns = level
-    return kind.decode(cells[start : start + rows * columns]).reshape(rows, columns, -1)
