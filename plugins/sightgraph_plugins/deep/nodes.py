@@ -11,7 +11,7 @@ from pydantic import Field
 
 from sightgraph import Image, node
 from sightgraph_plugins.features import FeatureKind, Pyramid, build_pyramid
-from sightgraph_plugins.image import resample, to_uint8
+from sightgraph_plugins.image import resample, shape_at, to_uint8
 
 from .models import DEFAULT_MODEL, locate
 
@@ -100,7 +100,7 @@ def embedding(
     model, revision, device, precision
         As for `deep.features`.
     """
-    rows, columns = (max(1, round(side * patches / max(image.shape[:2]))) for side in image.shape[:2])
+    rows, columns = shape_at(image.shape, patches)
     return _unit(_tokens(_network(model, revision, device, precision)[0], image, rows, columns)[0])
 
 

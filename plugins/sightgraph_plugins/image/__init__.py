@@ -12,6 +12,7 @@ from .geometry import (
     resample_mask,
     resize,
     resize_map,
+    shape_at,
 )
 from .jpegs import from_jpeg, to_jpeg
 from .maps import to_image, to_map
@@ -67,6 +68,7 @@ __all__ = [
     "restore_mask",
     "rows_by_photo",
     "segment_montages",
+    "shape_at",
     "size_of",
     "subtract_background",
     "text_size",

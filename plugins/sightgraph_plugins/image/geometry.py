@@ -94,6 +94,12 @@ def _new_shape(
     return height, width
 
 
+def shape_at(shape: tuple[int, ...], longest: int, multiple: int = 1) -> tuple[int, int]:
+    """The nearest height and width in the same proportions, with this longer side, in whole `multiple`s."""
+    rows, columns = (max(1, round(side * longest / max(shape[:2]) / multiple)) * multiple for side in shape[:2])
+    return rows, columns
+
+
 def check_same_size(**arrays: NDArray[Any] | None) -> None:
     """Refuses arrays that differ in height or width, by the names given."""
     sizes = {name: f"{array.shape[1]}×{array.shape[0]}" for name, array in arrays.items() if array is not None}

@@ -7,7 +7,7 @@ import numpy as np
 
 from sightgraph import Image
 
-from .geometry import resample
+from .geometry import resample, shape_at
 
 TILE = 200
 _GAP, _CAPTION, _BACKDROP, _INK = 6, 16, 32, (230, 230, 230)
@@ -16,7 +16,7 @@ _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 
 def fitted(image: Image, side: int = TILE) -> Image:
     """The image in the same proportions, shrunk or enlarged so that its longer side is `side`."""
-    return resample(image, tuple(max(1, round(length * side / max(image.shape[:2]))) for length in image.shape[:2]))
+    return resample(image, shape_at(image.shape, side))
 
 
 def contact_sheet(tiles: Sequence[Image], height: int, width: int, per_row: int, captions: Sequence[str] = ()) -> Image:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sightgraph import Image, kernel, node
 from sightgraph_plugins.features import FeatureKind, Pyramid, require_kind
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import fitted
 
 from ..search import level_table
 
@@ -91,7 +91,7 @@ class Grids:
 @node
 def working_copy(image: Image, *, longest: Annotated[int, Field(ge=1, le=8192)]) -> Image:
     """The image shrunk or enlarged until its longer side has `longest` pixels. Enlarging finds smaller objects."""
-    return resample(image, tuple(max(1, round(side * longest / max(image.shape[:2]))) for side in image.shape[:2]))
+    return fitted(image, longest)
 
 
 def fit_basis(pyramids: list[Pyramid], channels: int, flips: bool) -> Basis:

@@ -10,12 +10,12 @@ from pydantic import Field
 
 from sightgraph import Homography, Image, Many, Table, Work, node
 from sightgraph_plugins.features import Pyramid, hog_cells, hog_kind
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import resample, shape_at
 
 from ..search import Frame, Index
 from .fitting import fit_affine, fit_correction
 from .patches import SIDE, Patches, describe_patches, mutual_matches, nearby_matches
-from .warping import is_view, on_unit_squares, project, pull_back, shape_at
+from .warping import is_view, on_unit_squares, project, pull_back
 
 _CELL = 8
 _CLOSE = 0.5  # Cells by which a match may miss the final homography.

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Image, node
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import resample, shape_at
 
 from .ranking import Placement
-from .warping import on_grids, pull_back, shape_at
+from .warping import on_grids, pull_back
 
 _SMALLEST = 320  # A picture's longer side, so that a warning can be read.
 _FEATHER = 0.04  # The width of the blend's soft edge, as a share of the query.

@@ -8,6 +8,7 @@ from sightgraph import Homography, Image
 from sightgraph_plugins.image import resample
 
 UNIT_CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+_DEEPEST = 2.5  # How many times as far away as another a corner may be.
 
 
 def unit_to_grid(shape: tuple[int, ...]) -> Homography:
@@ -31,11 +32,11 @@ def project(homography: Homography, points: NDArray[np.float64]) -> NDArray[np.f
     return np.asarray(mapped[:, :2] / mapped[:, 2:])
 
 
-def is_view(homography: Homography, depths: float = 2.5) -> bool:
-    """Whether the unit square is not mirrored or folded, and no corner is `depths` times as far away as another."""
+def is_view(homography: Homography) -> bool:
+    """Whether the unit square is not mirrored or folded, and no corner is much farther away than another."""
     depth = UNIT_CORNERS @ homography[2, :2] + homography[2, 2]
     depth *= np.sign(np.linalg.det(homography))
-    return bool(depth.max() < depths * depth.min())
+    return bool(depth.max() < _DEEPEST * depth.min())
 
 
 def pull_back(image: Image, homography: Homography, shape: tuple[int, ...]) -> Image:
@@ -52,9 +53,3 @@ def pull_back(image: Image, homography: Homography, shape: tuple[int, ...]) -> I
         borderMode=cv2.BORDER_REPLICATE,
     )
     return np.asarray(warped, np.uint8)
-
-
-def shape_at(shape: tuple[int, ...], longest: int, multiple: int = 1) -> tuple[int, int]:
-    """The nearest height and width in the same proportions, with this longer side, in whole `multiple`s."""
-    rows, columns = (max(1, round(side * longest / max(shape[:2]) / multiple)) * multiple for side in shape[:2])
-    return rows, columns
