@@ -12,6 +12,7 @@ from pydantic import Field
 from sightgraph import Image, node
 from sightgraph_plugins.features import FeatureKind, Pyramid, build_pyramid
 from sightgraph_plugins.image import resample, shape_at, to_uint8
+from sightgraph_plugins.learn import unit
 
 from .models import DEFAULT_MODEL, locate
 
@@ -71,10 +72,10 @@ def features(
     """
     network, version = _network(model, revision, device, precision)
     rows, columns = (max(1, int(side / cell + 0.5)) for side in image.shape[:2])
-    grid = _unit(_tokens(network, image, rows, columns)[-rows * columns :]).reshape(rows, columns, -1)
+    grid = unit(_tokens(network, image, rows, columns)[-rows * columns :]).reshape(rows, columns, -1)
 
     def pooled(level: Image) -> NDArray[np.float32]:
-        return _unit(resample(grid, (level.shape[0] // cell, level.shape[1] // cell)))
+        return unit(resample(grid, (level.shape[0] // cell, level.shape[1] // cell)))
 
     mirror = tuple(range(network.channels)) if symmetric else ()
     kind = FeatureKind(f"transformer {version[:12]}", network.channels, cell, 1 / 256, -0.5, mirror)
@@ -101,7 +102,7 @@ def embedding(
         As for `deep.features`.
     """
     rows, columns = shape_at(image.shape, patches)
-    return _unit(_tokens(_network(model, revision, device, precision)[0], image, rows, columns)[0])
+    return unit(_tokens(_network(model, revision, device, precision)[0], image, rows, columns)[0])
 
 
 def _network(model: str, revision: str | None, device: str, precision: str) -> tuple["Network", str]:
@@ -115,7 +116,3 @@ def _tokens(network: "Network", image: Image, rows: int, columns: int) -> NDArra
     if rows * columns > _MOST_PATCHES:
         raise ValueError(f"{rows * columns:,} cells are over the limit of {_MOST_PATCHES:,}: shrink the image first")
     return network.tokens(resample(to_uint8(image), (rows * network.patch, columns * network.patch)))
-
-
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12), np.float32)

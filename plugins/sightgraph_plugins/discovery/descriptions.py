@@ -9,9 +9,10 @@ from pydantic import Field
 
 from sightgraph import node
 from sightgraph_plugins.features import Pyramid
+from sightgraph_plugins.learn import unit
 
 from .pool import Pool
-from .tallies import Appearance, cell_cover, rooted, tally, unit
+from .tallies import Appearance, cell_cover, rooted, tally
 
 Weight: TypeAlias = Annotated[float, Field(gt=0, le=1e6)]
 

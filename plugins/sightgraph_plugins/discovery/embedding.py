@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Many, node
+from sightgraph_plugins.learn import unit
 
 from .descriptions import Description
 from .pool import Pool
-from .tallies import unit
 
 _MOST_PHOTOS = 400  # Their segments settle a few dozen axes.
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Many, Work, node
+from sightgraph_plugins.learn import unit
 
 from .embedding import Points
 from .ranking import Scores
-from .tallies import unit
 
 _SEEDS_AT_ONCE = 64
 _SEEDS_PER_PHOTO = 4

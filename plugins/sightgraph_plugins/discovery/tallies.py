@@ -1,6 +1,6 @@
 """Sums of words or of features over the regions of a label image."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sightgraph import Labels, kernel
 from sightgraph_plugins.features import Pyramid, Words
 from sightgraph_plugins.image import resample
+from sightgraph_plugins.learn import unit
 
 Appearance: TypeAlias = Words | Pyramid
 
@@ -29,11 +30,6 @@ def cell_cover(regions: Labels, grid: tuple[int, ...]) -> NDArray[np.float32]:
 def rooted(tallies: NDArray[np.float32]) -> NDArray[np.float32]:
     """Signed square roots at unit length. The dot product of two histograms so treated is Bhattacharyya's."""
     return unit(np.copysign(np.sqrt(np.abs(tallies)), tallies))
-
-
-def unit(rows: NDArray[Any]) -> NDArray[np.float32]:
-    """Rows at length 1. One of zeros stays so."""
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12), np.float32)
 
 
 def _joint_counts(regions: Labels, labels: Labels, count: int) -> NDArray[np.float32]:

@@ -4,6 +4,7 @@ from .corpus import Corpus
 from .kmeans import fit_kmeans, nearest_centers
 from .svm import LinearSvm, fit_byte_svm, fit_svm, svm_objective
 from .topics import Topics, held_out_perplexity, lda, plsa, plsa_rounds, topic_mixtures
+from .vectors import unit
 
 __all__ = [
     "Corpus",
@@ -19,4 +20,5 @@ __all__ = [
     "plsa_rounds",
     "svm_objective",
     "topic_mixtures",
+    "unit",
 ]

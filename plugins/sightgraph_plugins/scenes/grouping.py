@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Labels, Many, Map, node
-from sightgraph_plugins.learn import fit_kmeans
+from sightgraph_plugins.learn import fit_kmeans, unit
 from sightgraph_plugins.mrf import expand
 
 from .merging import Hierarchy
@@ -63,9 +63,9 @@ def group_patches(
     bells = np.exp(-np.minimum(np.square(cell_offsets(centers)).sum(axis=0) / (2 * sigma**2), 30))
     distances = stack.distances(bells * summed(shares, parts)[parts])
     last = int(matched * distances.shape[1])
-    matches = _unit(distances <= np.partition(distances, last, axis=1)[:, last, None])
+    matches = unit(distances <= np.partition(distances, last, axis=1)[:, last, None])
     by_area = np.searchsorted(np.cumsum(sizes), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
-    return Groups(labels, (matches @ _unit(fit_kmeans(matches[by_area], count, random)).T).clip(0, 1))
+    return Groups(labels, (matches @ unit(fit_kmeans(matches[by_area], count, random)).T).clip(0, 1))
 
 
 @node
@@ -117,7 +117,3 @@ def cut_segments(states: Labels, hierarchy: Hierarchy, *, certain: Share = 0.6) 
     parts = hierarchy.joined((one == other) & (hierarchy.strengths <= certain))
     places = np.argsort(np.argsort(-np.bincount(parts, regions.sizes), kind="stable"))
     return np.asarray((places + 1)[parts][regions.labels], np.int32)
-
-
-def _unit(rows: NDArray[np.bool_] | NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sightgraph_plugins.learn import unit
+
 _WHITENING = 0.5  # Between keeping the axes' spreads, at 0, and making them equal, at 1.
 _CELL_STRIDE = 3
 
@@ -19,8 +21,7 @@ class Projection:
 
     def __call__(self, cells: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Each cell's direction along the axes, as bytes that stand for −1 to 1."""
-        values = (cells.reshape(-1, len(self.mean)) - self.mean) @ self.axes
-        values /= np.linalg.norm(values, axis=1, keepdims=True).clip(1e-6)
+        values = unit((cells.reshape(-1, len(self.mean)) - self.mean) @ self.axes)
         return np.asarray(128.5 + 127 * values, np.uint8).reshape(*cells.shape[:-1], -1)
 
 
