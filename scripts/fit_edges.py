@@ -4,15 +4,13 @@ Run this again after changing the cues. The same photos give the same weights.
 """
 
 import argparse
-import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
+from fitting import fit_briefly, for_raw_cues, named_layers
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
-from threadpoolctl import threadpool_limits
 
 from sightgraph import Image
 from sightgraph_plugins.evaluate.drawings import read_bsds
@@ -54,14 +52,8 @@ def fit(cues: Floats, drawn: Floats, weights: Floats) -> dict[str, Floats]:
         max_iter=12,
         random_state=0,
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
-        network.fit(((cues - mean) / spread).astype(np.float32), drawn, sample_weight=weights / weights.mean())
-
-    # The first layer takes over the standardization.
-    network.intercepts_[0] -= (mean / spread) @ network.coefs_[0]
-    network.coefs_[0] /= spread[:, None]
-    hidden, output = map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))
-    return {"hidden": hidden, "output": output.ravel()}
+    fit_briefly(network, (cues - mean) / spread, drawn, weights / weights.mean())
+    return named_layers(for_raw_cues(network.coefs_, network.intercepts_, mean, spread))
 
 
 def main() -> None:

@@ -5,7 +5,6 @@ Run this again after changing the cues or the features. The same photos give the
 
 import argparse
 import csv
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +13,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import PIL.Image
+from fitting import fit_briefly, for_raw_cues, named_layers
 from scipy.ndimage import binary_fill_holes
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
@@ -24,21 +23,20 @@ from sightgraph_plugins.cosegment import Patches, Resemblance, cut_out, match_pa
 from sightgraph_plugins.cosegment.foreground.likelihood import (
     LEARNED_WEIGHTS,
     PROBED_WEIGHTS,
-    ROUNDS,
     WEIGHTS,
-    Judge,
     probed,
     round_cues,
 )
 from sightgraph_plugins.cosegment.foreground.patches import Floats, means
 from sightgraph_plugins.image import resample, resize
+from sightgraph_plugins.learn import Perceptron
 from sightgraph_plugins.segment import local_edges
 
 THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bird", "cat", "dog", "sign", "boat"}
 VEHICLES = {"aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"}
 HOG = {"use": "features.hog_pyramid", "cell": 4, "per_octave": 3, "smallest": 16}
 DEEP = {"use": "deep.features", "cell": 10, "smallest": 16}
-FOLDS = 5
+ROUNDS, FOLDS = 4, 5
 NETWORKS, SAMPLES, NOISE = 3, 150, 0.6
 MASKED_WEIGHT = 0.4
 Photo = tuple[Path | np.ndarray, np.ndarray]
@@ -141,11 +139,11 @@ def importance(side: Side) -> float:
     return side.weight * (side.truth @ side.patches.areas + 0.03) ** -0.7
 
 
-def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generator) -> Judge:
+def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generator) -> Perceptron:
     """The mean of several networks, each on its own sample. That is one network with all of their units."""
     weights = np.repeat([importance(side) for side in photos], SAMPLES)
     chances = [side.patches.areas / side.patches.areas.sum(dtype=float) for side in photos]
-    hidden, output, bias = [], [], []
+    members = []
     for seed in range(NETWORKS):
         picks = [random.choice(len(shares), SAMPLES, p=shares) for shares in chances]
         rows = np.concatenate([own[pick] for own, pick in zip(cues, picks, strict=True)])
@@ -156,13 +154,11 @@ def fit_judge(cues: list[Floats], photos: list[Side], random: np.random.Generato
         network = MLPClassifier(
             (32,), alpha=0.1, batch_size=512, learning_rate_init=4e-3, max_iter=6, random_state=seed
         )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(noisy, truth > 0.5, sample_weight=weights / weights.mean())
-        first = network.coefs_[0] / spread[:, None]
-        hidden.append(np.vstack([first, network.intercepts_[0] - mean @ first]))
-        output.append(network.coefs_[1][:, 0] / NETWORKS)
-        bias.append(network.intercepts_[1][0])
-    return Judge(np.hstack(hidden).astype(np.float32), np.hstack([*output, np.mean(bias)]).astype(np.float32))
+        fit_briefly(network, noisy, truth > 0.5, weights / weights.mean())
+        members.append(for_raw_cues(network.coefs_, network.intercepts_, mean, spread).layers)
+    hidden, outputs = zip(*members, strict=True)
+    output = np.hstack([*(own[:-1, 0] for own in outputs), sum(own[-1] for own in outputs)]) / NETWORKS
+    return Perceptron((np.hstack(hidden), output))
 
 
 def fit(pairs: list[list[Side]]) -> dict[str, Floats]:
@@ -175,7 +171,7 @@ def fit(pairs: list[list[Side]]) -> dict[str, Floats]:
         cues = [round_cues(s.patches, photos[i ^ 1].patches, s.resemblance, *known[i]) for i, s in enumerate(photos)]
         judge = fit_judge(cues, photos, random)
         beliefs = [judge.chances(rows) for rows in cues]
-        arrays |= {f"hidden{turn}": judge.hidden, f"output{turn}": judge.output}
+        arrays |= named_layers(judge, turn)
     return arrays
 
 
@@ -202,9 +198,8 @@ def fit_probed(pairs: list[list[Side]], folds: list[int]) -> dict[str, Floats]:
 def write(pairs: list[list[Side]], masked: int, output: Path, probe: bool) -> None:
     """The first `masked` pairs are followed by their close-ups."""
     # Each masked pair is there twice. At full weight they would teach that a shared object keeps its colours.
-    pairs = [[side._replace(weight=MASKED_WEIGHT) for side in pair] for pair in pairs[: 2 * masked]] + pairs[
-        2 * masked :
-    ]
+    lighter = [[side._replace(weight=MASKED_WEIGHT) for side in pair] for pair in pairs[: 2 * masked]]
+    pairs = lighter + pairs[2 * masked :]
     folds = [index // FOLDS % FOLDS for index in (*range(masked), *range(len(pairs) - masked))]
     meaning = pairs[0][0].resemblance.meaning
     with threadpool_limits(1):

@@ -4,7 +4,6 @@ Run this again after changing the cues or the graph's trees. The same photos giv
 """
 
 import argparse
-import warnings
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
@@ -12,13 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from fitting import fit_briefly, for_raw_cues
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
-from threadpoolctl import threadpool_limits
 
 import sightgraph
 from sightgraph_plugins.boxes import iou
+from sightgraph_plugins.recognition import mirror_boxes
 from sightgraph_plugins.selective_search import Candidates, Ranker
 from sightgraph_plugins.selective_search.ranker import WEIGHTS
 
@@ -46,9 +45,7 @@ def candidates_and_objects(data: Path) -> Iterator[tuple[Candidates, sightgraph.
         run = partial(engine.load(GRAPH).run, only=list(GRAPH["outputs"]))
         for annotation in sorted(data.glob("annotations/*.xml")):
             plain = run(image=data / "images" / f"{annotation.stem}.jpg", truth=annotation)
-            width = plain["photo"].shape[1]
-            x0, y0, x1, y1 = plain["objects"].corners.T
-            mirrored = sightgraph.Boxes(np.column_stack([width - x1, y0, width - x0, y1]))
+            mirrored = mirror_boxes(plain["objects"], plain["photo"])
             for result in (plain, run(image=plain["photo"][:, ::-1].copy(), truth=mirrored)):
                 yield result["candidates"], result["objects"]
 
@@ -74,14 +71,8 @@ def fit(examples: Examples) -> Ranker:
         max_iter=6,
         random_state=0,
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
-        standard = ((cues - mean) / spread).astype(np.float32)
-        network.fit(standard, worth / np.average(worth, weights=weights), sample_weight=weights)
-
-    # The first layer takes over the standardization.
-    network.intercepts_[0] -= (mean / spread) @ network.coefs_[0]
-    network.coefs_[0] /= spread[:, None]
-    return Ranker(*map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True)))
+    fit_briefly(network, (cues - mean) / spread, worth / np.average(worth, weights=weights), weights)
+    return Ranker(*for_raw_cues(network.coefs_, network.intercepts_, mean, spread).layers)
 
 
 def main() -> None:

@@ -1,20 +1,22 @@
 """Fit the two networks of `scene-segment`, with photos of a labelled collection as queries against the rest."""
 
 import argparse
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from fitting import for_raw_cues, named_layers
 from skimage.measure import label as connected
 from sklearn.neural_network import MLPClassifier
 
 import sightgraph
 from sightgraph import Image, Labels, read_file
 from sightgraph_plugins import scenes
-from sightgraph_plugins.scenes.judges import Judge, weights_path
+from sightgraph_plugins.evaluate.label_maps import closed_gaps
+from sightgraph_plugins.learn import Perceptron
+from sightgraph_plugins.scenes.judges import weights_path
 from sightgraph_plugins.scenes.matching import match_cues
 from sightgraph_plugins.scenes.merging import border_strengths, rounds
 from sightgraph_plugins.scenes.patchwork import summed
@@ -44,12 +46,10 @@ class Example(NamedTuple):
 
 def read_classes(path: Path) -> Labels:
     """A class map, with the thin unlabelled gaps between polygons closed."""
-    classes = read_file(path, Labels)
-    distance, nearest = ndimage.distance_transform_edt(classes == 0, return_indices=True)
-    return np.where(distance <= 3, classes[tuple(nearest)], 0)
+    return closed_gaps(read_file(path, Labels), 3)
 
 
-def fit(cues, targets, weights, units: int, epochs: int) -> Judge:
+def fit(cues, targets, weights, units: int, epochs: int) -> Perceptron:
     cues, targets, weights = (np.concatenate(parts) for parts in (cues, targets, weights))
     mean, spread = cues.mean(axis=0), cues.std(axis=0) + 1e-6
     cues, network = (cues - mean) / spread, MLPClassifier((units,), alpha=0.02, batch_size=512, random_state=0)
@@ -60,8 +60,7 @@ def fit(cues, targets, weights, units: int, epochs: int) -> Judge:
         if epoch >= epochs // 2:  # The mean of the late weights is steadier than the last.
             recent.append([part.copy() for part in (*network.coefs_, *network.intercepts_)])
     hidden, output, hidden_bias, output_bias = (np.mean(parts, axis=0) for parts in zip(*recent, strict=True))
-    hidden = np.vstack([hidden / spread[:, None], hidden_bias - (mean / spread) @ hidden])
-    return Judge(hidden.astype(np.float32), np.append(output, output_bias).astype(np.float32))
+    return for_raw_cues((hidden, output), (hidden_bias, output_bias), mean, spread)
 
 
 def border_samples(example: Example, judge, random):
@@ -80,18 +79,20 @@ def border_samples(example: Example, judge, random):
         overlaps = summed(overlaps, step.groups)
 
 
-def fit_borders(examples: list[Example]) -> Judge:
+def fit_borders(examples: list[Example]) -> Perceptron:
     """The second pass learns from the regions that the first network makes."""
     random = np.random.default_rng(0)
     samples = [s for example in examples[::6] for s in border_samples(example, lambda c: c[:, EDGE_CUE], random)]
     judge = fit(*zip(*samples, strict=True), units=32, epochs=3)
-    samples += [sample for example in examples for sample in border_samples(example, judge, random)]
+    samples += [sample for example in examples for sample in border_samples(example, judge.chances, random)]
     return fit(*zip(*samples, strict=True), units=48, epochs=10)
 
 
-def match_samples(example: Example, judge: Judge, index: scenes.SceneIndex, classes, small_collections: float, random):
+def match_samples(
+    example: Example, judge: Perceptron, index: scenes.SceneIndex, classes, small_collections: float, random
+):
     """Each segment's cues for each photo, the share where their classes differ, and how much that matters."""
-    hierarchy = scenes.Hierarchy(example.regions, border_strengths(example.patchwork, judge))
+    hierarchy = scenes.Hierarchy(example.regions, border_strengths(example.patchwork, judge.chances))
     segments = hierarchy.joined(hierarchy.strengths < 0.5)[example.regions.labels]
     stack = scenes.retrieve_stack(example.scene, index, size=example.patchwork.distances.shape[2])
     yield from stack_samples(example, segments, stack, index, classes)
@@ -137,7 +138,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         examples = prepare(recipe.graph, options.collection, index, index.keys[:: options.every], Path(folder))
     borders = fit_borders(examples)
-    np.savez(weights_path("borders", options.family), **asdict(borders))
+    np.savez(weights_path("borders", options.family), **named_layers(borders))
     classes = np.array([read_classes(options.collection / f"labels/{key}.png")[2::4, 2::4] for key in index.keys], "u1")
     samples = [
         sample
@@ -147,7 +148,7 @@ def main() -> None:
     del examples
     np.savez(
         weights_path("matches", options.family),
-        **asdict(fit(*zip(*samples, strict=True), units=64, epochs=recipe.match_epochs)),
+        **named_layers(fit(*zip(*samples, strict=True), units=64, epochs=recipe.match_epochs)),
     )
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from sightgraph_plugins import features
+from sightgraph_plugins import features, learn
 
 
 @pytest.mark.parametrize(
@@ -16,3 +17,12 @@ def test_unlike_features_are_refused_by_what_differs(change, named):
     features.require_kind(kind, "the index holds", replace(kind), "the query has")
     with pytest.raises(ValueError, match=f"the index holds .* 8-pixel cells, but the query has .*{named}"):
         features.require_kind(kind, "the index holds", replace(kind, **change), "the query has")
+
+
+def test_a_perceptron_is_read_in_order_and_judges_along_the_last_axis(tmp_path):
+    # |x − 1|, doubled, less 3. The names are not in alphabetical order.
+    layers = {"wide": [[1, -1], [-1, 1]], "narrow": [[2], [2], [0]], "last": [1, -3]}
+    np.savez(tmp_path / "layers.npz", **{name: np.array(layer, np.float32) for name, layer in layers.items()})
+    network, cues = learn.Perceptron.load(tmp_path / "layers.npz"), np.array([[[-1], [1], [2.5]]], np.float32)
+    assert network.scores(cues).tolist() == [[1, -3, 0]]
+    np.testing.assert_allclose(network.chances(cues, 3), 1 / (1 + np.exp([[-4, 0, -3]])), rtol=1e-6)

@@ -53,7 +53,7 @@ def match_segments(
     """
     names, compact = np.unique(segments, return_inverse=True)
     cues = match_cues(compact.reshape(segments.shape), scene, stack, index)
-    distances = shipped("matches", judge)(cues)
+    distances = shipped("matches", judge).chances(cues)
     if slack is not None:
         excess = cues[..., 0] - cues[..., 0].min(axis=1, keepdims=True) - math.log(slack)  # That cue is a logarithm.
         distances = 1 - (1 - distances) * np.exp(-_MARKDOWN * excess.clip(0))

@@ -62,7 +62,7 @@ def merge_regions(regions: RegionGraph, patchwork: Patchwork, *, judge: Family =
     -----
     This step is not in the paper, whose edges have gaps that labels leak through.
     """
-    return Hierarchy(regions, border_strengths(patchwork, shipped("borders", judge)))
+    return Hierarchy(regions, border_strengths(patchwork, shipped("borders", judge).chances))
 
 
 @node

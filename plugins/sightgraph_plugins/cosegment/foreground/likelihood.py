@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sightgraph import Map, node
 from sightgraph_plugins.image import blur, resample
+from sightgraph_plugins.learn import Perceptron
 
 from .cutting import Weight, log_odds
 from .matching import Resemblance
@@ -21,7 +22,6 @@ __all__ = ["Likelihoods", "foreground_likelihoods"]
 WEIGHTS = Path(__file__).with_name("judges.npz")
 LEARNED_WEIGHTS = WEIGHTS.with_name("judges-learned.npz")
 PROBED_WEIGHTS = WEIGHTS.with_name("judges-probed.npz")
-ROUNDS = 4
 
 
 class Likelihoods(NamedTuple):
@@ -29,22 +29,10 @@ class Likelihoods(NamedTuple):
     other_likelihood: Map
 
 
-class Judge(NamedTuple):
-    """A perceptron with one hidden layer. The last row of each matrix is its bias."""
-
-    hidden: Floats
-    output: Floats
-
-    def chances(self, cues: Floats, extra: Floats | float = 0) -> Floats:
-        """A probability for each row of `cues`, with `extra` added to its log-odds."""
-        units = np.maximum(cues @ self.hidden[:-1] + self.hidden[-1], 0)
-        return np.asarray(0.5 + 0.5 * np.tanh((units @ self.output[:-1] + self.output[-1] + extra) / 2), np.float32)
-
-
 class Panel(NamedTuple):
     """The network of each round. A `probe` is a linear score of the features of that name, with its bias last."""
 
-    judges: list[Judge]
+    judges: list[Perceptron]
     learned: bool
     probe: Floats | None
     features: str
@@ -160,7 +148,7 @@ def load_panel(path: Path) -> Panel:
     """What `scripts/fit_foreground.py` wrote."""
     with np.load(path) as arrays:
         rounds = range(sum(name.startswith("hidden") for name in arrays))
-        judges = [Judge(arrays[f"hidden{turn}"], arrays[f"output{turn}"]) for turn in rounds]
+        judges = [Perceptron((arrays[f"hidden{turn}"], arrays[f"output{turn}"])) for turn in rounds]
         return Panel(judges, "features" in arrays, arrays.get("probe"), str(arrays.get("features", "")))
 
 
