@@ -27,10 +27,10 @@ from sightgraph_plugins.cosegment.foreground.likelihood import (
     probed,
     round_cues,
 )
-from sightgraph_plugins.cosegment.foreground.patches import Floats, means
+from sightgraph_plugins.cosegment.foreground.patches import Floats
 from sightgraph_plugins.image import resample, resize
 from sightgraph_plugins.learn import Perceptron
-from sightgraph_plugins.segment import local_edges
+from sightgraph_plugins.segment import local_edges, region_means
 
 THINGS = {"cow", "sheep", "horse", "aeroplane", "car", "bicycle", "bird", "cat", "dog", "sign", "boat"}
 VEHICLES = {"aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"}
@@ -128,7 +128,7 @@ def sides(found: list[dict], masks: list[np.ndarray], learned: bool = False) -> 
         Side(
             own["patches"],
             match_patches(own["patches"], other["patches"], own["dense"], other["dense"], learned=learned),
-            means(own["patches"].labels, resample(mask.astype(np.float32), own["patches"].labels.shape))[:, 0],
+            region_means(own["patches"].labels, resample(mask.astype("f4"), own["patches"].labels.shape)).astype("f4"),
         )
         for own, other, mask in zip(found, found[::-1], masks, strict=True)
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sightgraph_plugins import features, learn
+from sightgraph_plugins import features, learn, segment
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,10 @@ def test_a_perceptron_is_read_in_order_and_judges_along_the_last_axis(tmp_path):
     network, cues = learn.Perceptron.load(tmp_path / "layers.npz"), np.array([[[-1], [1], [2.5]]], np.float32)
     assert network.scores(cues).tolist() == [[1, -3, 0]]
     np.testing.assert_allclose(network.chances(cues, 3), 1 / (1 + np.exp([[-4, 0, -3]])), rtol=1e-6)
+
+
+@pytest.mark.parametrize("channels", [(), (1,), (3,)])
+def test_region_means_keep_the_channels(random, channels):
+    regions, values = random.choice([0, 1, 3], (9, 7)), random.random((9, 7, *channels))
+    expected = [values[regions == n].mean(axis=0) if n != 2 else np.zeros(channels) for n in range(4)]
+    np.testing.assert_allclose(segment.region_means(regions, values), expected, strict=True)

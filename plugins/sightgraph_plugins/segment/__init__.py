@@ -1,5 +1,6 @@
 """Cutting an image into regions, finding which regions touch, and finding edges."""
 
+from .averages import group_sums, region_means
 from .contours import ContourEnergy, contour_affinities, contour_energy
 from .cut_descent import cut_value
 from .edges import Edges, edge_map, local_edges
@@ -30,6 +31,7 @@ __all__ = [
     "edge_map",
     "felzenszwalb",
     "find_root",
+    "group_sums",
     "keep_regions",
     "label_count",
     "local_edges",
@@ -37,6 +39,7 @@ __all__ = [
     "peaks",
     "pixel_graph",
     "region_graph",
+    "region_means",
     "slic",
     "trim",
     "watershed",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sightgraph import Boxes, Image, Labels, node
 from sightgraph_plugins.image import blur, convert, derivatives
-from sightgraph_plugins.segment import Edges, RegionGraph, region_graph
+from sightgraph_plugins.segment import Edges, RegionGraph, region_graph, region_means
 
 from .colors import color_bins
 
@@ -72,10 +72,10 @@ def describe_patches(image: Image, regions: Labels, edges: Edges, proposals: Box
     labels, (height, width) = graph.labels, regions.shape
     areas = (graph.sizes / labels.size).astype(np.float32)
     rows, columns = np.indices(labels.shape) + 0.5
-    places = means(labels, np.dstack([columns, rows]))
+    places = region_means(labels, np.dstack([columns, rows])).astype(np.float32)
     centers = (2 * places / (width, height) - 1).astype(np.float32)
     lab = convert(image, space="lab")
-    colors = ((means(labels, lab) - (0, 128, 128)) * (100 / 255, 1, 1)).astype(np.float32)
+    colors = ((region_means(labels, lab).astype(np.float32) - (0, 128, 128)) * (100 / 255, 1, 1)).astype(np.float32)
     counts = np.bincount((labels * _BINS**3 + color_bins(image, _BINS)).ravel(), minlength=len(graph) * _BINS**3)
     histograms = (counts.reshape(len(graph), -1) / graph.sizes[:, None]).astype(np.float32)
     rims = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
@@ -93,7 +93,7 @@ def describe_patches(image: Image, regions: Labels, edges: Edges, proposals: Box
     over_barriers = np.sort([barriers[:, side > 0].min(axis=1) for side in sides], axis=0)
     side_colors = np.sort([np.log(np.exp(-((unlike / 12) ** 2)) @ side + 0.003) for side in sides], axis=0)
     contrast = (unlike * np.exp(-apart / 0.6)) @ background / (np.exp(-apart / 0.6) @ background + 1e-6)
-    detail = np.log(means(labels, _detail(lab[..., 0], edges)) + 0.02)
+    detail = np.log(region_means(labels, _detail(lab[..., 0], edges)).astype(np.float32) + 0.02)
     boxed = _objectness(proposals, places)
     cues = [
         *np.sqrt(np.sort(to_sides, axis=0)[:3]),
@@ -120,13 +120,6 @@ def describe_patches(image: Image, regions: Labels, edges: Edges, proposals: Box
         *np.tanh(colors[:, 1:].T / 20),
     ]
     return Patches(labels, areas, centers, colors, histograms, nearness, np.array(cues, np.float32).T.copy())
-
-
-def means(labels: Labels, values: NDArray[Any]) -> Floats:
-    """N×C: the mean of each channel of H×W×C `values` in each region."""
-    flat = labels.ravel()
-    sums = [np.bincount(flat, channel) for channel in values.reshape(len(flat), -1).T]
-    return np.asarray(np.transpose(sums / np.bincount(flat)), np.float32)
 
 
 def value_at(grid: NDArray[Any], places: Floats) -> NDArray[Any]:

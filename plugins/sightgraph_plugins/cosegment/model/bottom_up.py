@@ -9,22 +9,12 @@ from pydantic import Field
 from sightgraph import Image, Labels, Map, Mask, node
 from sightgraph_plugins.cosegment.foreground import ColorModels
 from sightgraph_plugins.image import convert
-from sightgraph_plugins.segment import region_graph
+from sightgraph_plugins.segment import group_sums, region_graph, region_means
 
 from .candidates import FlowCandidates
 from .energy import flow_costs, lay_out, neighbor_ties, parent_ties, tie_costs
 from .grids import grid_points
-from .layers import (
-    ALPHA,
-    LEAST_ALPHA,
-    EnergyWeights,
-    Indices,
-    LayeredGraph,
-    Reals,
-    point_moments,
-    region_means,
-    sums,
-)
+from .layers import ALPHA, LEAST_ALPHA, EnergyWeights, Indices, LayeredGraph, Reals, point_moments
 from .matches import MatchTable
 from .sweeps import candidate_hints, local_candidates, sweep
 
@@ -76,7 +66,7 @@ def first_layer(
     touching = region_graph(regions)
     regions, pairs = touching.labels, touching.pairs.astype(np.int64)
     pixels = point_moments(grid_points(regions.shape, regions.shape).ravel())
-    means = sums(regions.ravel(), convert(image, space="lab").reshape(-1, 3), len(touching)) / touching.sizes[:, None]
+    means = region_means(regions, convert(image, space="lab"))
     contrasts = ((means[pairs[:, 0]] - means[pairs[:, 1]]) ** 2).sum(axis=1)
     likeness = 0.3 + 0.7 * np.exp(-contrasts / (2 * contrasts.sum() / max(1, len(pairs)) + 1e-9))
     chance = likelihood.clip(1e-3, 1 - 1e-3)
@@ -84,9 +74,9 @@ def first_layer(
         regions,
         np.arange(len(touching))[None],
         np.empty((len(touching), 5)),
-        sums(regions.ravel(), pixels, len(touching)),
+        group_sums(regions.ravel(), pixels, len(touching)),
         pairs,
-        sums(touching.border_pairs, pixels[touching.border_pixels], len(pairs)) * likeness[:, None],
+        group_sums(touching.border_pairs, pixels[touching.border_pixels], len(pairs)) * likeness[:, None],
         color_odds(regions, image, colors),
         region_means(regions, np.log(chance / (1 - chance)).clip(-_SUREST, _SUREST)),
         EnergyWeights(
@@ -150,7 +140,7 @@ def build_layers(
     for _ in range(sweeps):
         graph = sweep(graph, matches, [0], candidate_hints(graph, candidates, random), random)
     lab = convert(image, space="lab").reshape(-1, 3).astype(float)
-    colors = sums(graph.regions.ravel(), np.column_stack([np.ones(len(lab)), lab, lab * lab]), len(graph.moments))
+    colors = group_sums(graph.regions.ravel(), np.column_stack([np.ones(len(lab)), lab, lab * lab]), len(graph.moments))
     for attempt in range(most - len(graph.owners)):
         groups, labels = _fuse(graph, matches, colors, node_price * growth**attempt, color_fit)
         if labels[:, ALPHA].max() < 0.5:
@@ -182,7 +172,7 @@ def _fuse(
 
     while len(labels) > 1:
         pairs, borders = graph.borders_between(parents[child_of])
-        pooled = sums(parents[child_of], colors, len(labels))
+        pooled = group_sums(parents[child_of], colors, len(labels))
         ones, twos = labels[pairs[:, 0]], labels[pairs[:, 1]]
         share = pooled[pairs[:, 0], :1] / pooled[pairs, :1].sum(axis=1)
         options = np.stack([ones, twos, twos + share * (ones - twos)])

@@ -1,12 +1,12 @@
 """The layered graph: nested regions, each with a label."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Labels
+from sightgraph_plugins.segment import group_sums
 
 Reals = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -64,7 +64,7 @@ class LayeredGraph:
 
     def summed(self, values: Reals) -> Reals:
         """For each node, the sum of its superpixels' rows."""
-        return sums(self.owners.ravel(), np.tile(values, (len(self.owners), 1)), len(self.labels))
+        return group_sums(self.owners.ravel(), np.tile(values, (len(self.owners), 1)), len(self.labels))
 
     def centers(self) -> NDArray[np.complex128]:
         """Each superpixel's centroid, as x + iy."""
@@ -75,17 +75,7 @@ class LayeredGraph:
         ends, count = np.sort(groups[self.pairs], axis=1), int(groups.max()) + 1
         apart = ends[:, 0] != ends[:, 1]
         codes, rows = np.unique(ends[apart] @ [count, 1], return_inverse=True)
-        return np.column_stack(np.divmod(codes, count)), sums(rows, self.borders[apart], len(codes))
-
-
-def sums(groups: NDArray[np.integer[Any]], rows: NDArray[Any], count: int) -> Reals:
-    """The sum of each group's rows."""
-    return np.column_stack([np.bincount(groups, column, count) for column in rows.T]).astype(float)
-
-
-def region_means(regions: Labels, values: NDArray[Any]) -> Reals:
-    """The mean of an H×W map in each region."""
-    return np.bincount(regions.ravel(), values.ravel()) / np.bincount(regions.ravel())
+        return np.column_stack(np.divmod(codes, count)), group_sums(rows, self.borders[apart], len(codes))
 
 
 def point_moments(points: NDArray[np.complex128]) -> Reals:
