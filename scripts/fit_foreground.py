@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import sightgraph
 from sightgraph_plugins.cosegment import Patches, Resemblance, cut_out, match_patches
+from sightgraph_plugins.cosegment.arrays import Floats
 from sightgraph_plugins.cosegment.foreground.likelihood import (
     LEARNED_WEIGHTS,
     PROBED_WEIGHTS,
@@ -27,7 +28,6 @@ from sightgraph_plugins.cosegment.foreground.likelihood import (
     probed,
     round_cues,
 )
-from sightgraph_plugins.cosegment.foreground.patches import Floats
 from sightgraph_plugins.image import resample, resize
 from sightgraph_plugins.learn import Perceptron
 from sightgraph_plugins.segment import local_edges, region_means

@@ -1,11 +1,12 @@
 """Where the shared object is: likelihoods, colour models and masks."""
 
-from .agreement import flow_confidence, pool_evidence
 from .colors import ColorModels, fit_colors
+from .confidence import flow_confidence
 from .cutting import cut_out, sharpen_mask
+from .evidence import pool_evidence
+from .learned_cues import Meaning
 from .likelihood import Likelihoods, foreground_likelihoods
 from .matching import Resemblance, match_patches
-from .meaning import Meaning
 from .patches import Patches, describe_patches
 
 __all__ = [

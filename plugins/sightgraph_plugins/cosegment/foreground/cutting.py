@@ -1,6 +1,6 @@
 """Masks by minimum cuts: at the working size, and then along the outline at ever larger sizes."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from sightgraph_plugins.image import resample
 from sightgraph_plugins.mrf import cut, cut_grid
 from sightgraph_plugins.segment import Edges
 
+from ..arrays import log_odds
 from .colors import fit_colors
 
 __all__ = ["cut_out", "sharpen_mask"]
@@ -90,12 +91,6 @@ def sharpen_mask(mask: Mask, original: Image) -> Mask:
     for photo in reversed(photos):
         mask = _cut_band(photo, resample(mask * np.uint8(255), photo.shape))
     return mask
-
-
-def log_odds(chances: NDArray[Any]) -> NDArray[np.float32]:
-    """Bounded, so that no pixel is beyond doubt."""
-    bounded = chances.clip(0.005, 0.995)
-    return np.asarray(np.log(bounded / (1 - bounded)), np.float32)
 
 
 def _best_threshold(likelihood: Map) -> float:

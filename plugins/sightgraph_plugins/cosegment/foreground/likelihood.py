@@ -12,10 +12,11 @@ from sightgraph import Map, node
 from sightgraph_plugins.image import blur, resample
 from sightgraph_plugins.learn import Perceptron
 
-from .cutting import Weight, log_odds
+from ..arrays import Floats, log_odds, squared_distances, value_at
+from .cutting import Weight
+from .learned_cues import belief_cues
 from .matching import Resemblance
-from .meaning import belief_cues
-from .patches import Floats, Patches, squared_distances, value_at
+from .patches import Patches
 
 __all__ = ["Likelihoods", "foreground_likelihoods"]
 

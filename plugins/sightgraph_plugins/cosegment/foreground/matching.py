@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from sightgraph import node
 from sightgraph_plugins.features import Pyramid
-from sightgraph_plugins.image import resample
 
-from .meaning import Meaning, read_meaning
-from .patches import Floats, Patches, squared_distances, value_at
+from ..arrays import Floats, squared_distances, value_at
+from ..levels import bounded_level, level_near
+from .learned_cues import Meaning, read_meaning
+from .patches import Patches
 
 __all__ = ["Resemblance", "match_patches"]
 
@@ -60,7 +61,7 @@ def match_patches(
     """
     if features.kind.name != other_features.kind.name:
         raise ValueError(f"features `{features.kind.name}` cannot be compared with `{other_features.kind.name}`")
-    own, places = windows(features, level_near(features))
+    own, places = windows(features)
     levels = sorted({level_near(other_features, _CELLS * factor) for factor in (0.7, 1, 1.4)})
     theirs, their_places = map(np.concatenate, zip(*(windows(other_features, level) for level in levels), strict=True))
     across, within = own @ theirs.T, own @ own.T
@@ -79,21 +80,9 @@ def match_patches(
     )
 
 
-def level_near(features: Pyramid, cells: float = _CELLS) -> int:
-    """The level whose longer side has nearest to so many cells."""
-    return int(np.abs(np.log(features.shapes.max(axis=1) / cells)).argmin())
-
-
-def bounded_level(features: Pyramid, cells: int) -> Floats:
-    """The level that has nearest to so many cells along its longer side, shrunk to that if it has many more."""
-    grid = features.level(level_near(features, cells))
-    factor = cells / max(grid.shape[:2])
-    return grid if factor > 0.8 else resample(grid, tuple(max(1, round(side * factor)) for side in grid.shape[:2]))
-
-
-def windows(features: Pyramid, level: int) -> tuple[Floats, Floats]:
+def windows(features: Pyramid, level: int | None = None) -> tuple[Floats, Floats]:
     """A unit vector for each cell and its surroundings, and the cell's x and y from −1 to 1."""
-    grid = features.level(level)
+    grid = features.level(level_near(features, _CELLS) if level is None else level)
     step = max(1, round(max(grid.shape[:2]) / (1.5 * _CELLS)))  # It bounds the work when no level is coarse enough.
     rows, columns, channels = grid.shape
     reach = min(2, round((np.sqrt(_NUMBERS / channels) - 1) / 2))

@@ -1,7 +1,6 @@
 """A photo as a few hundred patches, with all that is known of each before the other photo is seen."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -11,11 +10,11 @@ from sightgraph import Boxes, Image, Labels, node
 from sightgraph_plugins.image import blur, convert, derivatives
 from sightgraph_plugins.segment import Edges, RegionGraph, region_graph, region_means
 
+from ..arrays import Floats, squared_distances
 from .colors import color_bins
 
 __all__ = ["Patches", "describe_patches"]
 
-Floats = NDArray[np.float32]
 _BINS = 12
 
 
@@ -120,18 +119,6 @@ def describe_patches(image: Image, regions: Labels, edges: Edges, proposals: Box
         *np.tanh(colors[:, 1:].T / 20),
     ]
     return Patches(labels, areas, centers, colors, histograms, nearness, np.array(cues, np.float32).T.copy())
-
-
-def value_at(grid: NDArray[Any], places: Floats) -> NDArray[Any]:
-    """The cells of `grid` at places whose x and y run from −1 to 1."""
-    size = np.array(grid.shape[1::-1])
-    x, y = ((places + 1) / 2 * size).astype(int).clip(0, size - 1).T
-    return np.asarray(grid[y, x])
-
-
-def squared_distances(first: Floats, second: Floats) -> Floats:
-    """Between each row of `first` and each of `second`."""
-    return np.asarray(((first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T).clip(0))
 
 
 def _paths(graph: RegionGraph, edges: Edges, unlike: Floats) -> tuple[Floats, Floats]:

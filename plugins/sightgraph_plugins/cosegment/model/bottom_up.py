@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Labels, Map, Mask, node
-from sightgraph_plugins.cosegment.foreground import ColorModels
 from sightgraph_plugins.image import convert
 from sightgraph_plugins.segment import group_sums, region_graph, region_means
 
+from ..foreground import ColorModels
 from .candidates import FlowCandidates
 from .energy import flow_costs, lay_out, neighbor_ties, parent_ties, tie_costs
 from .grids import grid_points

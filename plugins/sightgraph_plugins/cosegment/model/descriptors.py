@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Map, Work, kernel, node
-from sightgraph_plugins.cosegment.foreground.meaning import unit
 from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample
 
+from ..arrays import unit
+from ..levels import nearest_level
 from .grids import Floats, grid_points, straddle
 
 SCALES_PER_OCTAVE = 3
@@ -129,12 +130,6 @@ def _places(likelihood: Map) -> Floats:
         angles = 2.5 * np.tanh(0.3 * offsets / np.sqrt(np.average(offsets**2, weights=weights) + 0.25))
         waves += [np.cos(angles), np.sin(angles)]
     return np.asarray(np.dstack(waves) / np.sqrt(2), np.float32)
-
-
-def nearest_level(features: Pyramid, shape: tuple[int, ...], cell: float) -> Floats:
-    """The level whose cells are nearest to `cell` pixels of an image of this shape."""
-    sides = max(shape[:2]) / features.shapes.max(axis=1)
-    return features.level(int(np.abs(np.log(sides / cell)).argmin()))
 
 
 def principal_axes(rows: Floats, count: int, whitening: float) -> tuple[Floats, Floats]:

@@ -12,7 +12,8 @@ from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.flow import warp_map
 from sightgraph_plugins.image import resample
 
-from .descriptors import nearest_level, principal_axes
+from ..levels import nearest_level
+from .descriptors import principal_axes
 from .grids import Floats, grid_points
 from .layers import ALPHA, LayeredGraph
 

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Flow, Map, node
-from sightgraph_plugins.cosegment.foreground.matching import bounded_level
-from sightgraph_plugins.cosegment.foreground.meaning import unit
 from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample
 
+from ..arrays import unit
+from ..levels import bounded_level
 from .grids import Floats, grid_points
 from .mirroring import Flows
 from .pixels import as_vectors

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Map, Work, node
-from sightgraph_plugins.cosegment.foreground import fit_colors
 
+from ..foreground import fit_colors
 from .bottom_up import color_odds
 from .candidates import FlowCandidates
 from .layers import ALPHA, LEAST_ALPHA, LayeredGraph

@@ -1,4 +1,4 @@
-"""What the two directions of a solved pair say of each other: a confidence map, and a last word on the mask."""
+"""How far to trust a flow, by what the two directions of a solved pair say of each other."""
 
 from typing import Annotated
 
@@ -7,14 +7,12 @@ from pydantic import Field
 
 from sightgraph import Flow, Image, Map, node
 from sightgraph_plugins.features import Pyramid
-from sightgraph_plugins.flow import warp_map
 from sightgraph_plugins.image import blur, resample
 
-from .cutting import Weight, log_odds
-from .matching import level_near, windows
-from .patches import squared_distances, value_at
+from ..arrays import squared_distances, value_at
+from .matching import windows
 
-__all__ = ["flow_confidence", "pool_evidence"]
+__all__ = ["flow_confidence"]
 
 _GOOD_RANK = 0.03  # The share of the other photo's windows that may beat a good match.
 _SURROUNDINGS = 0.1  # Of the longer side.
@@ -54,7 +52,7 @@ def flow_confidence(
         objects of one outline can rank the same places first. At 0 only ranks count.
     """
     returns = np.exp(-((round_trip / (tolerance * max(flow.shape[:2]))).clip(0, 8) ** 2))
-    (own, places), (theirs, their_places) = (windows(side, level_near(side)) for side in (features, other_features))
+    (own, places), (theirs, their_places) = windows(features), windows(other_features)
     targets = ((places + 1) / 2 * flow.shape[1::-1] + value_at(flow, places)) / other.shape[1::-1] * 2 - 1
     similarities = own @ theirs.T
     chosen = squared_distances(targets.astype(np.float32), their_places).argmin(axis=1)
@@ -69,31 +67,3 @@ def flow_confidence(
     if likeness:
         trust *= 0.5 + 0.5 * np.tanh(10 * (alike - likeness))
     return np.asarray(trust, np.float32)
-
-
-@node
-def pool_evidence(
-    likelihood: Map,
-    other_likelihood: Map,
-    alpha: Map,
-    flow: Flow,
-    confidence: Map,
-    *,
-    alpha_weight: Weight = 0.5,
-    other_weight: Weight = 1.2,
-) -> Map:
-    """The chance of foreground, once the model has run and the other photo's opinion can be fetched through the flow.
-
-    Parameters
-    ----------
-    alpha
-        The model's foreground weight.
-    alpha_weight
-        The most that it adds to the log-odds of `likelihood`, or takes off.
-    other_weight
-        The weight of the other photo's log-odds, where `confidence` is 1.
-    """
-    # The two outlines never quite coincide, so the other's is blurred.
-    carried = log_odds(blur(warp_map(other_likelihood, flow), 0.01 * max(flow.shape[:2])))
-    odds = log_odds(likelihood) + alpha_weight * (2 * alpha - 1) + other_weight * confidence * carried
-    return np.asarray(1 / (1 + np.exp(-odds)), np.float32)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from sightgraph import Labels
 
-from .patches import Floats, Patches, squared_distances
+from ..arrays import Floats, squared_distances, unit
+from .patches import Patches
 
 _COMPONENTS = 32
 
@@ -65,11 +66,6 @@ def belief_cues(cosines: Floats, patches: Patches, belief: Floats) -> list[Float
     sides = [patches.areas * share**2 + 1e-9 for share in (belief, 1 - belief)]
     voters = [np.exp((cosines - 1) / softness) * patches.areas for softness in (0.08, 0.25)]
     return [cosines @ side / side.sum() for side in sides] + [near @ belief / near.sum(axis=1) for near in voters]
-
-
-def unit(vectors: Floats) -> Floats:
-    """Scaled to length 1 along the last axis."""
-    return np.asarray(vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-6)))
 
 
 def _match_cues(own: Floats, theirs: Floats, shape: tuple[int, ...]) -> list[Floats]:
