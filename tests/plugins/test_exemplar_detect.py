@@ -9,10 +9,12 @@ from scipy.optimize import minimize
 from sightgraph import Boxes, Table, Work
 from sightgraph_plugins.boxes import iou, suppress
 from sightgraph_plugins.exemplar.detection import Matches, Trials, count_cooccurrence, fit_sigmoids, training_photo
+from sightgraph_plugins.exemplar.detection.basis import fit_basis
 from sightgraph_plugins.exemplar.detection.calibration import context, fit_logistic
 from sightgraph_plugins.exemplar.detection.firing import Firings
+from sightgraph_plugins.exemplar.detection.frames import placed, relative
 from sightgraph_plugins.exemplar.detection.gallery import Gallery
-from sightgraph_plugins.exemplar.detection.grids import Grids, fit_basis, placed, relative, stack_pyramids
+from sightgraph_plugins.exemplar.detection.grids import Grids, stack_pyramids
 from sightgraph_plugins.exemplar.detection.mining import Templates
 from sightgraph_plugins.exemplar.detection.screening import Screen, screen_photo
 from sightgraph_plugins.exemplar.detection.transfer import detection_mask, example_mask, mirrored_text

@@ -1,30 +1,20 @@
 """The classes to learn, and each training photo's first examples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Boxes, Image, Many, node
+from sightgraph import Boxes, Many, node
 from sightgraph_plugins.boxes import iou, known_classes, suppress
-from sightgraph_plugins.features import Pyramid
 
-from .encoding import Encoding, Features, Photo
+from .encoding import Encoding, Photo
 from .pooling import box_vectors
 
-__all__ = [
-    "Classes",
-    "Examples",
-    "Lesson",
-    "choose_classes",
-    "first_examples",
-    "lesson",
-    "mirror_boxes",
-    "mirror_features",
-]
+__all__ = ["Classes", "Examples", "Lesson", "choose_classes", "first_examples", "lesson"]
 
 FAR = 0.3
 """A box that overlaps no object of a class by this much is a negative for it."""
@@ -138,25 +128,3 @@ def first_examples(
         if sign:
             signs[row, label], on_object[row, label] = sign, sign < 0
     return Examples(box_vectors(lesson.photo, corners, encoding), signs, on_object)
-
-
-@node
-def mirror_features(features: Features) -> Features:
-    """The features of the mirror image, without describing it. Each kind must have a rule for that."""
-    template = None if features.template is None else _mirrored(features.template)
-    return Features(tuple(map(_mirrored, features.local)), template)
-
-
-def _mirrored(pyramid: Pyramid) -> Pyramid:
-    if not pyramid.kind.mirror:
-        raise ValueError(f"`{pyramid.kind.name}` features cannot be mirrored: describe the mirror image instead")
-    levels = np.split(np.arange(len(pyramid.cells)), np.cumsum(pyramid.shapes.prod(axis=1))[:-1])
-    order = [level.reshape(shape)[:, ::-1].ravel() for level, shape in zip(levels, pyramid.shapes, strict=True)]
-    return replace(pyramid, cells=pyramid.cells[np.concatenate(order)].take(pyramid.kind.mirror, axis=1))
-
-
-@node
-def mirror_boxes(boxes: Boxes, image: Image) -> Boxes:
-    """Where the boxes of `image` lie in its mirror image."""
-    x0, y0, x1, y1 = boxes.corners.T
-    return replace(boxes, corners=np.stack([image.shape[1] - x1, y0, image.shape[1] - x0, y1], axis=1))

@@ -1,13 +1,16 @@
 """Segmenting a scene by matching its parts against a collection of photos."""
 
-from .grouping import Groups, cut_segments, group_patches, heat_maps, label_regions
+from .boundary_process import side_contrast, weigh_edges
+from .composites import stitch_composite
 from .indexing import Scene, SceneIndex, build_index, describe_scene, gist_cells, project_scene
-from .lines import side_contrast, weigh_edges
-from .matching import match_segments, transfer_labels
+from .labelling import cut_segments, label_regions
+from .matching import match_segments
 from .merging import Hierarchy, draw_boundaries, merge_regions
 from .patchwork import Patchwork, measure_regions
-from .pictures import draw_comparison, stitch_composite
+from .pictures import draw_comparison
+from .region_process import Groups, group_patches, heat_maps
 from .stacks import Stack, retrieve_stack, unit_ranks
+from .transfer import transfer_labels
 
 __all__ = [
     "Groups",

@@ -1,37 +1,16 @@
-"""The composite, and a sheet that shows every step."""
-
-from typing import Annotated
+"""A sheet that shows every step."""
 
 import cv2
 import numpy as np
-from pydantic import Field
 
-from sightgraph import Image, Labels, Map, Table, node
-from sightgraph_plugins.image import blur, contact_sheet, draw_labels, fitted, resample
+from sightgraph import Image, Labels, Map, node
+from sightgraph_plugins.image import contact_sheet, draw_labels, fitted, resample
 
-from .grouping import Groups
 from .indexing import SceneIndex
+from .region_process import Groups
 from .stacks import Stack
 
 _TILE, _PER_ROW = 256, 5
-
-
-@node
-def stitch_composite(
-    segments: Labels, sources: Table, index: SceneIndex, *, feather: Annotated[float, Field(ge=0, le=100)] = 1.0
-) -> Image:
-    """Each segment filled from the same place in its best match, which is stretched to the query's shape.
-
-    Parameters
-    ----------
-    feather
-        Width of the Gaussian that blends the seams, in pixels.
-    """
-    composite = np.zeros((*segments.shape, 3), np.float32)
-    for segment, row in zip(*np.unique(sources["segment"], return_index=True), strict=True):
-        photo = resample(index.photo(str(sources["key"][row])), segments.shape)
-        composite += blur(segments == segment, feather)[..., None] * photo
-    return np.rint(composite).clip(0, 255).astype(np.uint8)
 
 
 @node

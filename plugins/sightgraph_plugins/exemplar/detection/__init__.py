@@ -18,8 +18,9 @@ from .examples import TrainingPhoto, TrainingSet, gather_training, training_phot
 from .firing import Trials, try_exemplars
 from .grids import working_copy
 from .mining import Ensemble, train_aspects, train_exemplars
+from .pictures import draw_pairs
 from .screening import Pool, Screens, fit_screens, pool_windows
-from .transfer import best_matches, draw_pairs, name_exemplars, transfer_masks, transfer_related
+from .transfer import best_matches, name_exemplars, transfer_masks, transfer_related
 
 __all__ = [
     "Cooccurrence",

@@ -11,7 +11,8 @@ from sightgraph import node
 from sightgraph_plugins.boxes import iou
 
 from .examples import TrainingSet
-from .grids import Grids, Windows, relative
+from .frames import relative
+from .grids import Grids, Windows
 
 _LONGEST = 4.0  # The most that one side of a window exceeds the other.
 _FEWEST_MEMBERS = 8  # For each shape that a class has.

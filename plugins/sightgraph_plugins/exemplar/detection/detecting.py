@@ -12,11 +12,12 @@ from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corn
 from sightgraph_plugins.features import Pyramid
 
 from .aspects import Aspect, Framing
+from .basis import Basis
 from .calibration import Cooccurrence, Sigmoids, best_of_each, context
 from .examples import TrainingSet
 from .firing import Firings, fire
 from .gallery import Gallery
-from .grids import Basis, Grids, Windows, stack_pyramids
+from .grids import Grids, Windows, stack_pyramids
 from .mining import Ensemble, Share
 from .screening import Screens, screen_photo
 

@@ -15,8 +15,10 @@ from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample, resize, to_jpeg
 
 from ..search import Background, estimate_background, sampled_grids
+from .basis import Basis, fit_basis
+from .frames import relative
 from .gallery import Example, Gallery
-from .grids import Basis, Grids, fit_basis, relative, stack_pyramids
+from .grids import Grids, stack_pyramids
 
 CORNERS = ("x0", "y0", "x1", "y1")
 _NOT_TAGS = {*CORNERS, "label", "score", "ignore", "difficult"}

@@ -11,7 +11,8 @@ from sightgraph import Work, node
 
 from .aspects import Aspect, Framing
 from .examples import TrainingSet
-from .grids import Grids, Windows, placed
+from .frames import placed
+from .grids import Grids, Windows
 from .mining import Ensemble, Templates
 from .screening import Pool
 

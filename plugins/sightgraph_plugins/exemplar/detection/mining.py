@@ -11,8 +11,9 @@ from sightgraph import Work, node
 from sightgraph_plugins.learn import fit_svm
 
 from .aspects import Framing
+from .basis import SPREAD, Basis
 from .examples import TrainingSet
-from .grids import SPREAD, Basis, Grids, Windows
+from .grids import Grids, Windows
 from .screening import Pool, Screens
 
 _WINDOWS_AT_ONCE = 256

@@ -11,12 +11,7 @@ from pydantic import Field
 from sightgraph import Boxes, Image, Labels, Table, node
 from sightgraph_plugins.boxes import join_boxes, scaled_corners
 from sightgraph_plugins.image import (
-    TILE,
     blur,
-    contact_sheet,
-    draw_mask,
-    fitted,
-    from_jpeg,
     resample,
     resample_mask,
     resize,
@@ -24,8 +19,8 @@ from sightgraph_plugins.image import (
 
 from .detecting import Detector, Matches
 from .examples import CORNERS
+from .frames import placed
 from .gallery import Example
-from .grids import placed
 
 _SIDE = re.compile(r"(?<![A-Za-z])(?:left|right|LEFT|RIGHT)(?![A-Za-z])|(?:Left|Right)(?![a-z])")
 _OTHER_SIDE = {"left": "right", "right": "left", "Left": "Right", "Right": "Left", "LEFT": "RIGHT", "RIGHT": "LEFT"}
@@ -102,28 +97,6 @@ def transfer_related(matches: Matches, model: Detector, image: Image) -> Boxes:
     corners = placed(joined.corners, matches.boxes.corners[rows], matches.flipped[rows])
     inside = np.flatnonzero(((corners[:, 2:] > 0) & (corners[:, :2] < image.shape[1::-1])).all(axis=1))
     return Boxes(scaled_corners(corners, image.shape, image.shape), matches.boxes.scores[rows], joined.labels)[inside]
-
-
-@node
-def draw_pairs(matches: Matches, model: Detector, image: Image, masks: Labels) -> Image:
-    """A row for each detection: its exemplar, mirrored if the match is, beside what was found.
-
-    Where the exemplar has a mask, that and the detection's part of `masks` are tinted. With no detections the picture
-    is the image alone.
-    """
-    tiles, captions = [], []
-    for row, (x0, y0, x1, y1) in enumerate(matches.boxes.corners.astype(int).tolist()):
-        example, flipped = model.examples[matches.exemplars[row]], matches.flipped[row]
-        source = from_jpeg(example.jpeg)
-        captions.append(example.key + (" (mirrored)" if flipped else ""))
-        captions.append(f"{example.label} {matches.boxes.scores[row]:.2f}")
-        crops = source[:, ::-1] if flipped else source, image[y0:y1, x0:x1]
-        shapes = example_mask(example, source.shape, flipped), masks[y0:y1, x0:x1] == row + 1
-        for crop, mask in zip(crops, shapes, strict=True):
-            tile = fitted(np.ascontiguousarray(crop))
-            tiles.append(draw_mask(tile, mask) if example.mask else tile)
-    tiles = tiles or [fitted(image)]
-    return contact_sheet(tiles, max(tile.shape[0] for tile in tiles), TILE, 2, captions)
 
 
 def detection_mask(matches: Matches, row: int, model: Detector, image: Image, refine: bool) -> NDArray[np.bool_]:

@@ -1,6 +1,8 @@
 """Searching a collection with one example: the index, the Exemplar-SVM and the scanner."""
 
 from .background import Background, Covariance, estimate_background, estimate_separable_background
+from .doodles import discount_style, draw_doodles
+from .exemplar_svm import train_svm
 from .expansion import expand_query
 from .framing import Exemplar, Frame, collect_views, frame_query, jitter_views, query_box
 from .indexing import Entry, Index, build_index, index_entry
@@ -8,9 +10,8 @@ from .levels import level_table, sampled_grids
 from .pictures import draw_matches, draw_weights, uniqueness_map
 from .rescoring import rescore_hits
 from .scanning import Hits, correlate, rank_hits, scan_index, scan_levels, window_features
-from .sketches import clean_sketch, discount_style, draw_doodles, relax_sketch
+from .sketches import clean_sketch, relax_sketch
 from .templates import Template, plain_template, whitened_template
-from .training import train_svm
 
 __all__ = [
     "Background",
