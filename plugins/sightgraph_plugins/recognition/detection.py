@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Boxes, node
-from sightgraph_plugins.boxes import iou, known_classes
+from sightgraph_plugins.boxes import best, iou, known_classes
 
 from .classifiers import Classifiers
 from .context import scene_vector
@@ -91,7 +91,7 @@ def score_proposals(
     scores -= prior * np.log1p(np.arange(len(corners)))[:, None]
     rows = np.argsort(-scores, axis=0, kind="stable")[:keep]
     boxes = Boxes(corners[rows.ravel()], np.take_along_axis(scores, rows, 0).ravel(), np.tile(classes.names, len(rows)))
-    return _best_first(boxes)
+    return best(boxes)
 
 
 @node
@@ -102,7 +102,7 @@ def add_context(
     if model.scenes is None:
         return boxes
     scene = model.scenes.score(scene_vector(photo, model.encoding))[0]
-    return _best_first(replace(boxes, scores=boxes.scores + weight * scene[_labels(model, boxes.labels.tolist())]))
+    return best(replace(boxes, scores=boxes.scores + weight * scene[_labels(model, boxes.labels.tolist())]))
 
 
 @node
@@ -153,7 +153,3 @@ def confident(boxes: Boxes, *, score: float = -0.5) -> Boxes:
 
 def _labels(model: Recognizer, names: Sequence[str]) -> list[int]:
     return [model.classes.names.index(name) for name in names]
-
-
-def _best_first(boxes: Boxes) -> Boxes:
-    return boxes[np.argsort(-boxes.scores, kind="stable")]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Many, node
-from sightgraph_plugins.boxes import iou, known_classes, suppress
+from sightgraph_plugins.boxes import iou, known_classes, surviving_rows
 
 from .encoding import Encoding, Photo
 from .pooling import box_vectors
@@ -76,8 +76,7 @@ def class_overlaps(corners: NDArray[Any], truth: Boxes, classes: Classes) -> NDA
 def varied_rows(corners: NDArray[Any], scores: NDArray[Any], overlap: float, limit: int) -> NDArray[np.intp]:
     """The rows that non-maximum suppression keeps, best first."""
     order = np.argsort(-scores, kind="stable")
-    places = -suppress(Boxes(corners[order], -np.arange(len(order))), overlap=overlap, limit=limit).scores
-    return order[places.astype(np.intp)]
+    return order[surviving_rows(Boxes(corners[order]), overlap, limit=limit)[0]]  # Equal scores keep their order.
 
 
 @node
