@@ -13,10 +13,12 @@ SIGHTGRAPH = Path(sys.executable).with_name("sightgraph")
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
+    said: str
 
 
 def measure(command: list[str | Path], **environment: str) -> Cost:
-    """The wall time and peak resident memory of a command."""
+    """The times, peak resident memory and messages of a command. Its peak starts at the caller's, so stay small."""
     start = time.perf_counter()
     process = subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | environment
@@ -27,4 +29,4 @@ def measure(command: list[str | Path], **environment: str) -> Cost:
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{said}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6, usage.ru_utime + usage.ru_stime, said)
