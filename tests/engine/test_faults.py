@@ -128,6 +128,12 @@ def test_text_that_is_not_utf8_is_named(engine, tmp_path):
         engine.load(tmp_path / "g.yaml")
 
 
+@pytest.mark.parametrize(("text", "column"), [("inputs:\n\xa0\xa0x: int", 1), ("inputs:\n  x:\xa0int", 5)])
+def test_a_space_pasted_from_a_web_page_is_named(load, text, column):
+    [fault] = faults_of(load, text)
+    assert (fault.message, fault.position.line, fault.position.column) == ("this is a no-break space", 2, column)
+
+
 ALIASES = "description:\n  a0: &a0 [x, x]\n" + "".join(f"  a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(20))
 SWEEPS = "".join(f"  n{i + 1}: {{use: toy.add, x: $n{i}, amount: {{each: {list(range(10))}}}}}\n" for i in range(20))
 
@@ -164,3 +170,8 @@ def test_a_dict_that_holds_itself_is_refused(engine):
     graph["nodes"] = graph
     with pytest.raises(GraphError, match="limit of 32"):
         engine.load(graph)
+
+
+def test_two_nodes_of_one_name_are_refused_with_both_lines(load):
+    [fault] = faults_of(load, f"{HEAD}  a: {{use: toy.add, x: 1}}\n  a: {{use: toy.add, x: 2}}{TAIL}")
+    assert "`a` is written twice, on lines 5 and 6" in fault.message

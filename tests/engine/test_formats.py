@@ -1,5 +1,7 @@
 """Each type's files: what is written reads back, and files as people save them read alike."""
 
+import csv
+import io
 import json
 from dataclasses import astuple
 
@@ -91,7 +93,7 @@ def test_a_value_that_does_not_fit_is_never_clipped(save, tmp_path, type, value,
         "\ufeffX0, Y0, X1, Y1, Score\r\n1, 2, 3.5, 4, 0.5\r\n\r\n",
         "x0;y0;x1;y1;score\r1;2;3,5;4;0,5\r;;;;",
         "sep=;\nMy boxes, from May\n\nscore;x0;y0;x1;y1;note;\n5E-1;1;2;3.5;4;a, b;\n",
-        "x0,y0,x1,y1,Confidence\n1,2,3.5,4,0.5",
+        "x0,y0,x1,y1,Confidence,ignore\n1.0,2.0,3.5,4.0,0.5,0.0",
         'x0\ty0\tx1\ty1\tscore\n"1"\t"2"\t"3.5"\t"4"\t"0.5"',
     ],
 )
@@ -197,3 +199,38 @@ def test_every_float32_reads_back_exactly():
 def test_a_row_of_numbers_is_never_taken_for_the_header(tmp_path, text):
     with pytest.raises(FormatError, match="holds only numbers"):
         read_text(tmp_path, "a.csv", text, Table)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-A1", "@SUM(A1)", " =1+1", "a,=1+1", "a;=1+1", "a\n=1+1"])
+def test_no_label_key_or_column_name_is_a_formula(save, text):
+    table = Table({"key": [text], text: [1.5]})
+    for value, type in [(Boxes([[0, 0, 1, 1]], labels=text), "Boxes"), (table, "Table")]:
+        path = save(value, type)
+        cells = [cell for row in csv.reader(io.StringIO(path.read_text())) for cell in row]
+        assert not [cell for cell in cells if cell.lstrip()[0] in "=+-@"]
+    assert list(read_file(path, Table).columns) == ["key", text]
+
+
+@pytest.mark.parametrize("written", [7, 7.0, "7"])
+def test_a_coco_id_may_be_a_number_or_text(tmp_path, written):
+    document = {
+        "images": [{"id": 7, "file_name": "a.jpg"}],
+        "categories": [{"id": 7, "name": "cat "}],
+        "annotations": [{"image_id": written, "category_id": written, "bbox": [0, 0, 1, 1]}],
+    }
+    assert read_text(tmp_path, "a.json", json.dumps(document), Boxes)["a"].labels.tolist() == ["cat"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"segmentation": [[0, 0, 2, 0, 2, 2]]}, "polygons"),
+        ({"segmentation": {"size": [-2, -3], "counts": [6]}}, "do not add up"),
+        ({"score": None}, "`score` of mask 1"),
+        ({"category_id": 1.5}, "1.5"),
+    ],
+)
+def test_a_bad_mask_names_its_cause(tmp_path, change, cause):
+    entry = {"image_id": 1, "segmentation": {"size": [2, 3], "counts": [1, 5]}}
+    with pytest.raises(FormatError, match=cause):
+        read_text(tmp_path, "a.json", json.dumps([entry | change]), Segments)

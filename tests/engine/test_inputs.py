@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from sightgraph import InputError, RunError
+from sightgraph import InputError, Location, RunError
 from support.files import flat, photos, write
 
 ONE = "inputs: {image: Image}\nnodes: {level: {use: toy.brightness, image: $image}}\noutputs: {level: $level}"
@@ -146,3 +146,16 @@ def test_an_empty_cell_fails_its_row(load, tmp_path):
     photos(tmp_path, a=1)
     with pytest.raises(RunError, match="`y` failed at `right`: its cell is empty, on line 3"):
         load(TWO).run(table=write(tmp_path / "t.csv", "name,left,right\nx,a.png,a.png\ny,a.png,"))
+
+
+def test_accents_pair_up_however_they_are_composed(load, tmp_path):
+    split, whole = "cafe\u0301", "caf\u00e9"
+    left, right = photos(tmp_path / "l", **{split: 1}), photos(tmp_path / "r", **{whole: 10})
+    assert dict(load(TWO).run(left=left, right=right)["sum"]) == {split: 11}
+    graph = load("""
+        inputs: {image: "Many[Image]", place: {type: "Many[Location]", keys: image}}
+        nodes: {keys: {use: toy.listed, values: $place}}
+        outputs: {keys: $keys}
+    """)
+    run = graph.stream(image=left, place=write(tmp_path / "t.csv", f"key,latitude,longitude\n{whole},1,2"))
+    assert (run.results()["keys"], run.summary.notes) == ({split: Location(1, 2)}, [])

@@ -1,6 +1,7 @@
 """The output folder: names, the record, and what a run may and may not touch."""
 
 import json
+import sys
 import zlib
 from pathlib import Path
 
@@ -144,3 +145,33 @@ def test_path_parameters_are_inputs_too(load, engine, tmp_path, monkeypatch):
     with pytest.raises(GraphError, match=r"absent\.txt does not exist"):
         load(text.replace("NAME", "absent.txt"))
     assert list(graph.run({"v.files": {"each": [["words.txt"]]}})["v"].values()) == ["other"]
+
+
+def test_names_from_a_table_or_an_annotation_file_stay_inside_too(load, tmp_path):
+    photos(tmp_path / "data", a=1)
+    table = write(tmp_path / "data/t.csv", f"name,image\n../../x,a.png\n{tmp_path}/y,a.png")
+    coco = write(tmp_path / "data/c.json", json.dumps({"images": [{"id": 1, "file_name": "..\\..\\z.jpg"}]}))
+    load(INVERT).run(table=table, output=tmp_path / "deep/out")
+    load("inputs: {boxes: Boxes}\noutputs: {boxes: $boxes}").run(boxes=coco, output=tmp_path / "deep/out")
+    assert len([*results(tmp_path / "deep/out/dark"), *results(tmp_path / "deep/out/boxes")]) == 3
+    assert len(results(tmp_path / "deep")) == 3
+
+
+def test_results_of_inputs_that_are_gone_are_kept_and_noted(load, tmp_path):
+    def notes(graph, keys):
+        load(graph).run(image=dict.fromkeys(keys, flat(1)), output=tmp_path / "out")
+        return json.loads((tmp_path / "out/run.json").read_text())["notes"]
+
+    assert notes(INVERT, "ab") == notes(INVERT, "ab") == notes(INVERT.replace("{dark: $", "{other: $"), "a") == []
+    assert notes(INVERT, "a") == [f"{tmp_path / 'out'} also holds results of earlier runs: `dark/b.png`"]
+    (tmp_path / "out/dark/b.png").unlink()
+    assert notes(INVERT, "a") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are always Unicode elsewhere")
+@pytest.mark.parametrize(("row", "status"), [("é,a.png", 1), ("e,é.png", 2)])
+def test_a_name_that_the_locale_cannot_spell_is_explained(command, tmp_path, row, status):
+    write(photos(tmp_path, a=1, é=2) / "t.csv", f"name,image\n{row}\nplain,a.png")
+    graph = write(tmp_path / "graph.yaml", INVERT)
+    done = command("run", graph, "--table", "t.csv", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert (done.returncode, "PYTHONUTF8=1" in done.stderr, "Error" in done.stderr) == (status, True, False)

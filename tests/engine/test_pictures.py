@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 import tifffile
 
-from sightgraph import FormatError, Image, InputError, Labels, Map, Mask, read_file
+from sightgraph import FormatError, Image, InputError, Labels, Location, Map, Mask, read_file
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (5, 7, 3), np.uint8)
 GREY = COLOURS[..., 0]
@@ -78,6 +78,21 @@ def test_tiff_integers_span_zero_to_one(reread, pixels, options):
     buffer = io.BytesIO()
     tifffile.imwrite(buffer, pixels, **options)
     assert reread(buffer.getvalue(), "a.tif", Map).tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_deep_tiffs_read_alike_in_any_layout(reread, byteorder, compression):
+    def saved(pixels, **options):
+        tifffile.imwrite(buffer := io.BytesIO(), pixels, byteorder=byteorder, compression=compression, **options)
+        return buffer.getvalue()
+
+    for dtype in (np.int16, np.uint16, np.int32, np.float32):
+        assert np.array_equal(reread(saved(GREY.astype(dtype)), "a.tif", Labels), GREY)
+    planes = COLOURS.transpose(2, 0, 1).astype(np.uint16) << 8
+    assert np.array_equal(reread(saved(planes, photometric="rgb", planarconfig="separate"), "a.tif"), COLOURS)
+    with pytest.raises(FormatError, match="as grey float32"):
+        reread(saved(GREY / 255), "a.tif", Map)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tiff", "a.webp"])
@@ -171,3 +186,26 @@ def test_a_cut_out_is_a_mask_and_labels_keep_their_numbers(reread):
     assert reread(np.array([[[0, 255], [200, 255]]], np.uint8), type=Mask).tolist() == [[False, True]]
     assert reread(np.array([[[3, 255], [7, 255]]], np.uint8), type=Labels).tolist() == [[3, 7]]
     assert reread(png(4, 1, 2, 0, b"\0\x1b"), type=Labels).tolist() == [[0, 1, 2, 3]]
+
+
+@pytest.mark.parametrize("data", [b"P2 3 1 20\n0 7 20\n", b"P5 3 1 20\n\0\7\x14", b"P5 3 1 999\n\0\0\0\7\0\x14"])
+def test_labels_in_a_pgm_are_not_stretched_to_its_maximum(reread, data):
+    assert reread(data, "a.pgm", Labels).tolist() == [[0, 7, 20]]
+
+
+def test_labels_never_lose_their_low_bytes(reread):
+    with pytest.raises(FormatError, match="16 bits"):
+        reread(png(1, 1, 16, 2, b"\0" + b"\0\7" * 3), type=Labels)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp", "a.jpg"])
+def test_damaged_metadata_does_not_cost_the_pixels(reread, name):
+    exif = b"Exif\0\0not a TIFF header"
+    assert np.array_equal(reread(COLOURS, name, exif=exif), reread(COLOURS, name))
+    assert reread(COLOURS, name, Location, exif=exif) is None
+
+
+def test_a_camera_without_a_fix_gives_no_location(reread):
+    exif = PIL.Image.Exif()
+    exif[0x8825] = {1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0)}
+    assert reread(COLOURS, "a.jpg", Location, exif=exif) is None

@@ -37,7 +37,7 @@ def read_cvat(data: bytes) -> dict[str, Boxes]:
         found = [
             Boxes(
                 [[float(box.attrib[side]) for side in ("xtl", "ytl", "xbr", "ybr")] for box in image.iter("box")],
-                labels=[box.attrib["label"] for box in image.iter("box")],
+                labels=[box.attrib["label"].strip() for box in image.iter("box")],
             )
             for image in images
         ]
@@ -54,7 +54,7 @@ def read_create_ml(data: bytes) -> dict[str, Boxes]:
             rows = [[entry["coordinates"][name] for name in ("x", "y", "width", "height")] for entry in entries]
             centres, sides = np.hsplit(np.array(rows, np.float64).reshape(-1, 4), 2)
             corners = np.hstack([centres - sides / 2, centres + sides / 2])
-            found.append(Boxes(corners, labels=[entry["label"] for entry in entries]))
+            found.append(Boxes(corners, labels=[str(entry["label"]).strip() for entry in entries]))
         return _by_key([image.get("image") or image["imagefilename"] for image in images], found)
 
 

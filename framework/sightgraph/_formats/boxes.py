@@ -55,6 +55,6 @@ def best_first(boxes: Boxes) -> Boxes:
 
 def flag(text: str, name: str) -> bool:
     try:
-        return _FLAGS[text.strip().lower()]
+        return _FLAGS[text.strip().lower().removesuffix(".0")]
     except KeyError:
         raise FormatError(f"`{name}` must be 0 or 1, but is `{text.strip()}`") from None

@@ -13,6 +13,7 @@ from .._values.keys import keys_of_images
 from .._values.segments import Segments
 from .boxes import best_first
 from .jsons import read_json, shaped_as, write_json
+from .pictures import check_size
 
 _GROUP_BITS, _SIGN, _MORE, _FIRST_CHARACTER = 5, 0x10, 0x20, ord("0")
 
@@ -23,19 +24,19 @@ def read_boxes(data: bytes) -> dict[str, Boxes]:
     with shaped_as("COCO JSON"):
         if isinstance(document, list):
             annotations, names = document, {}
-            keys = {entry["image_id"]: str(entry["image_id"]) for entry in annotations}
+            keys = {key: key for key in (_id(entry["image_id"]) for entry in annotations)}
         else:
             annotations, images = document.get("annotations", []), document["images"]
-            names = {category["id"]: category["name"] for category in document.get("categories", [])}
+            names = {_id(category["id"]): category["name"] for category in document.get("categories", [])}
             files = keys_of_images([image["file_name"] for image in images])
-            keys = {i["id"]: i.get("key", key) for i, key in zip(images, files, strict=True)}
+            keys = {_id(i["id"]): str(i.get("key", key)) for i, key in zip(images, files, strict=True)}
             if len(set(keys.values())) < len(images):
                 raise FormatError("two of its `images` have the same `id` or `file_name`")
         found: dict[str, list[Any]] = {key: [] for key in keys.values()}
         for entry in annotations:
-            if entry["image_id"] not in keys:
+            if (image := _id(entry["image_id"])) not in keys:
                 raise FormatError(f"an annotation has `image_id` {entry['image_id']!r}, which no image has")
-            found[keys[entry["image_id"]]].append(entry)
+            found[keys[image]].append(entry)
         return {key: _boxes(entries, names) for key, entries in found.items()}
 
 
@@ -71,19 +72,27 @@ def write_boxes(collection: Mapping[str, Boxes]) -> bytes:
 def read_segments(data: bytes) -> Segments:
     entries = read_json(data)
     with shaped_as("a list of COCO results with run-length masks"):
+        if not isinstance(entries, list):
+            raise FormatError("it should be a list of COCO results, not a whole data set")
         codes = [entry["segmentation"] for entry in entries]
+        if any(isinstance(code, list) for code in codes):
+            raise FormatError("its masks are polygons: convert them to run lengths, as `COCO.annToRLE` does")
         runs = [_decoded(code["counts"]) for code in codes]
-        for number, (lengths, code) in enumerate(zip(runs, codes, strict=True), 1):
-            height, width = code["size"]
-            if (lengths < 0).any() or lengths.sum() != height * width:
+        shapes = [[int(_id(side)) for side in code["size"]] for code in codes]
+        for number, (lengths, (height, width)) in enumerate(zip(runs, shapes, strict=True), 1):
+            check_size(f"mask {number}", width, height)
+            if min(height, width) < 0 or (lengths < 0).any() or sum(lengths.tolist()) != height * width:
                 raise FormatError(f"the runs of mask {number} do not add up to its size")
-        return Segments.from_runs(
+        segments = Segments.from_runs(
             runs,
-            [code["size"] for code in codes],
+            shapes,
             scores=[entry.get("score", 1) for entry in entries],
-            categories=[entry.get("category_id", 0) for entry in entries],
-            keys=[str(entry["image_id"]) for entry in entries],
+            categories=[int(_id(entry.get("category_id", 0))) for entry in entries],
+            keys=[_id(entry["image_id"]) for entry in entries],
         )
+    if not np.isfinite(segments.scores).all():
+        raise FormatError(f"the `score` of mask {np.isfinite(segments.scores).argmin() + 1} is not a finite number")
+    return segments
 
 
 def write_segments(segments: Segments, key: str) -> bytes:
@@ -100,13 +109,22 @@ def write_segments(segments: Segments, key: str) -> bytes:
     )
 
 
-def _boxes(entries: list[Any], names: Mapping[Any, str]) -> Boxes:
+def _id(value: object) -> str:
+    """Tools write one id as 7, 7.0 or "7", even within a file."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _boxes(entries: list[Any], names: Mapping[str, str]) -> Boxes:
+    for entry in entries:
+        if not isinstance(entry["bbox"], list) or len(entry["bbox"]) != 4:
+            raise FormatError(f"a `bbox` is [x, y, width, height], but one is {entry['bbox']!r:.60}")
     corners = np.array([entry["bbox"] for entry in entries], np.float64).reshape(len(entries), 4)
+    categories = [_id(entry["category_id"]) for entry in entries]
     corners[:, 2:] += corners[:, :2]
     boxes = Boxes(
         corners,
         [entry.get("score", 1) for entry in entries],
-        [str(names.get(entry["category_id"], entry["category_id"])) for entry in entries],
+        [str(names.get(category, category)).strip() for category in categories],
         [bool(int(entry.get("iscrowd", 0)) or int(entry.get("ignore", 0))) for entry in entries],
     )
     return best_first(boxes)

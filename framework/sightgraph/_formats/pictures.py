@@ -1,8 +1,9 @@
 """Images, maps, masks and labels, through Pillow."""
 
 import io
+import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from .._errors import FormatError
 from .._values.arrays import Image, Labels, Map, Mask
+from . import heif, tiffs
 
 MAX_PIXELS = 250_000_000
 
@@ -27,9 +29,12 @@ _SUFFIXES = {
     "AVIF": (".avif",),
     "JPEG2000": (".jp2",),
 }
-READABLE = tuple(suffix for suffixes in _SUFFIXES.values() for suffix in suffixes)
+READABLE = (*(suffix for suffixes in _SUFFIXES.values() for suffix in suffixes), *heif.SUFFIXES)
 
-_ORIENTATION, _BITS_PER_SAMPLE, _SAMPLE_FORMAT, _PHOTOMETRIC = 274, 258, 339, 262
+# What Pillow and its decoders raise for bytes that make no sense.
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError, LookupError, struct.error)
+
+_ORIENTATION = 274
 _TURN = PIL.Image.Transpose
 _UPRIGHT = {
     2: _TURN.FLIP_LEFT_RIGHT,
@@ -43,22 +48,38 @@ _UPRIGHT = {
 _LIMIT = f"the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
+def check_size(what: str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise FormatError(f"{what} is {width}×{height}, which is over {_LIMIT}")
+
+
 @contextmanager
 def opened(data: bytes) -> Iterator[PIL.Image.Image]:
     """The picture with only its header read. Whatever Pillow raises inside becomes a FormatError."""
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=list(_SUFFIXES)) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
-                raise FormatError(f"the image is {picture.width}×{picture.height}, which is over {_LIMIT}")
+        picture = heif.open_heif(data) if heif.is_heif(data) else PIL.Image.open(io.BytesIO(data), "r", [*_SUFFIXES])
+        with picture:
+            check_size("the image", *picture.size)
+            if picture.format == "TIFF":
+                tiffs.mend_layout(picture)
             yield picture
     except PIL.UnidentifiedImageError:
-        raise FormatError("it is not an image in a known format" if data else "the file is empty") from None
+        cause = "it is damaged, or not an image in a known format" if data else "the file is empty"
+        raise FormatError(tiffs.UNREADABLE if data.startswith(tiffs.STARTS) else cause) from None
     except PIL.Image.DecompressionBombError as error:
         raise FormatError(f"{error} Raise PIL.Image.MAX_IMAGE_PIXELS to read up to {_LIMIT}") from error
     except FormatError:
         raise
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise FormatError(f"the image is damaged: {error}") from error
+    except _DAMAGE as error:
+        raise FormatError(f"the image is damaged: {str(error).strip()}") from error
+
+
+def exif_tags(picture: PIL.Image.Image, block: int | None = None) -> Mapping[int, Any]:
+    """Those of the main block, or of another. Damaged metadata counts as none, since the pixels may be sound."""
+    try:
+        return picture.getexif() if block is None else picture.getexif().get_ifd(block)
+    except _DAMAGE:
+        return {}
 
 
 def read_image(data: bytes) -> Image:
@@ -80,17 +101,18 @@ def read_mask(data: bytes) -> Mask:
     """
     with opened(data) as picture:
         _rescale_colour_key(picture)
-        layers = np.asarray(_upright(picture).convert("LA")) if picture.has_transparency_data else None
-    cut_out = layers is not None and layers[..., 1].min() < layers[..., 1].max()
-    grey = layers[..., 1] if layers is not None and cut_out else read_map(data)
+        alpha = np.asarray(_upright(picture).convert("RGBA"))[..., 3] if picture.has_transparency_data else None
+    grey = alpha if alpha is not None and alpha.min() < alpha.max() else read_map(data)
     return grey > float(grey.max()) / 2
 
 
 def read_labels(data: bytes) -> Labels:
     with opened(data) as picture:
         step = _grey_step(picture)
+        if step < 1 or (";16" in _stored_mode(picture) and not _is_deep(picture)):  # The low bytes would be lost.
+            raise FormatError("labels of 16 bits must be in a grey image without alpha")
         pixels = np.asarray(_upright(picture))
-    pixels = pixels // step if step > 1 else pixels
+    pixels = np.rint(pixels / step) if step > 1 else pixels
     if pixels.ndim == 3 and (pixels.shape[2] == 2 or (pixels[..., :3] == pixels[..., :1]).all()):
         pixels = pixels[..., 0]
     if pixels.ndim == 3 or (pixels != pixels.astype(np.int32)).any():
@@ -109,8 +131,7 @@ def from_array(array: NDArray[Any]) -> Image:
         array = array[..., 0]
     if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))) or array.size == 0:
         raise FormatError(f"an image has shape H×W, H×W×3 or H×W×4, but this has {array.shape}")
-    if array.shape[0] * array.shape[1] > MAX_PIXELS:
-        raise FormatError(f"the image is {array.shape[1]}×{array.shape[0]}, which is over {_LIMIT}")
+    check_size("the image", array.shape[1], array.shape[0])
     if array.dtype.kind in "bf":
         array = _sixteen_bits(array, "an image of floats")
     if array.dtype == np.uint16:
@@ -169,7 +190,7 @@ def _sixteen_bits(values: NDArray[Any], what: str, way_out: str = "") -> NDArray
 def _upright(picture: PIL.Image.Image) -> PIL.Image.Image:
     # Not `exif_transpose`, which writes the EXIF block again and fails on the odd tags of some cameras.
     picture.load()  # A TIFF turns itself as it loads.
-    turn = _UPRIGHT.get(picture.getexif().get(_ORIENTATION, 1))
+    turn = _UPRIGHT.get(exif_tags(picture).get(_ORIENTATION, 1))
     return picture if turn is None else picture.transpose(turn)
 
 
@@ -183,11 +204,11 @@ def _deep_grey(picture: PIL.Image.Image) -> Map:
     pixels = np.asarray(_upright(picture))
     if pixels.dtype.kind == "f":
         return pixels
-    signed = tags.get(_SAMPLE_FORMAT, (1,))[0] == 2
+    signed = tags.get(tiffs.SAMPLE_FORMAT, (1,))[0] == 2
     if pixels.dtype == np.int32 and not signed:
         pixels = pixels.view(np.uint32)
-    grey = pixels.astype(np.float32) / np.float32(2 ** (tags.get(_BITS_PER_SAMPLE, (16,))[0] - signed) - 1)
-    if tags.get(_PHOTOMETRIC) == 0:  # White is zero. Pillow inverts only up to 8 bits.
+    grey = pixels.astype(np.float32) / np.float32(2 ** (tags.get(tiffs.BITS_PER_SAMPLE, (16,))[0] - signed) - 1)
+    if tags.get(tiffs.PHOTOMETRIC) == 0:  # White is zero. Pillow inverts only up to 8 bits.
         grey = 1 - grey
     if "transparency" in picture.info:
         grey[pixels == picture.info["transparency"]] = 1
@@ -208,16 +229,24 @@ def _opaque(picture: PIL.Image.Image) -> PIL.Image.Image:
 def _rescale_colour_key(picture: PIL.Image.Image) -> None:
     """Pillow brings a PNG's pixels to 8 bits, but leaves the transparent colour at the file's own depth."""
     key = picture.info.get("transparency")
-    tiles = getattr(picture, "tile", None)
-    if key is None or picture.format != "PNG" or not tiles:
+    if key is None or picture.format != "PNG":
         return
-    if tiles[0].args == "RGB;16B":
+    if _stored_mode(picture) == "RGB;16B":
         picture.info["transparency"] = tuple(channel >> 8 for channel in key)
     elif picture.mode == "L":
-        picture.info["transparency"] = key * _grey_step(picture)
+        picture.info["transparency"] = round(key * _grey_step(picture))
 
 
-def _grey_step(picture: PIL.Image.Image) -> int:
-    """What Pillow multiplies the values of a PNG by, if it has fewer than 8 bits."""
-    tiles = getattr(picture, "tile", None) if picture.format == "PNG" else None
-    return {"L;2": 85, "L;4": 17}.get(tiles[0].args, 1) if tiles else 1
+def _grey_step(picture: PIL.Image.Image) -> float:
+    """What Pillow will multiply the values by as it loads them, so that they fill 8 or 16 bits."""
+    tiles = getattr(picture, "tile", None)
+    if tiles and tiles[0].codec_name in ("ppm", "ppm_plain") and picture.mode != "1":  # It states its own maximum.
+        return float((0xFFFF if _is_deep(picture) else 0xFF) / tiles[0].args[-1])
+    return {"L;2": 85, "L;4": 17}.get(_stored_mode(picture), 1)
+
+
+def _stored_mode(picture: PIL.Image.Image) -> str:
+    """Pillow's name for the layout of the pixels in the file. It is empty once they are loaded."""
+    tiles = getattr(picture, "tile", None)
+    arguments = tiles[0].args if tiles else None
+    return str(arguments[0] if isinstance(arguments, tuple) else arguments or "")

@@ -3,7 +3,7 @@
 from .._errors import FormatError
 from .._values.location import Location
 from .jsons import read_json, shaped_as, write_json
-from .pictures import opened
+from .pictures import exif_tags, opened
 from .sheets import read_sheet
 
 _GPS_BLOCK = 0x8825
@@ -14,7 +14,7 @@ _COLUMNS = ("key", "latitude", "longitude")
 def read_exif(data: bytes) -> Location | None:
     """None for a photo without GPS."""
     with opened(data) as picture:
-        gps = picture.getexif().get_ifd(_GPS_BLOCK)
+        gps = exif_tags(picture, _GPS_BLOCK)
     if _LATITUDE not in gps or _LONGITUDE not in gps:
         return None
 
@@ -23,9 +23,10 @@ def read_exif(data: bytes) -> Location | None:
         return -angle if gps[tag - 1].upper().startswith(negative) else angle
 
     try:
-        return Location(degrees(_LATITUDE, "S"), degrees(_LONGITUDE, "W"))
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):  # Cameras without a fix write 0/0.
+        place = Location(degrees(_LATITUDE, "S"), degrees(_LONGITUDE, "W"))
+    except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError):  # Cameras without a fix write 0/0,
         return None
+    return place if place.latitude or place.longitude else None  # or plain zeros.
 
 
 def read_csv(data: bytes) -> dict[str, Location]:

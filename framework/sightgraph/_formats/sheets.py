@@ -20,7 +20,7 @@ _SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
 _IDENTIFIER = re.compile(r"0\d+|\d{19,}")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?inf|nan", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|[+-]?inf|nan", re.IGNORECASE | re.ASCII)
 _PLAIN_NUMBERS = re.compile(r"[0-9.-]*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
@@ -53,7 +53,8 @@ class Sheet:
 
         def converted(cell: str) -> str:
             if "," in cell:
-                return cell if self.separator != ";" and _GROUPED.fullmatch(cell) else cell.replace(",", ".")
+                ambiguous = self.separator != ";" and _GROUPED.fullmatch(cell)
+                return pointed if not ambiguous and _NUMBER.fullmatch(pointed := cell.replace(",", ".")) else cell
             return f"{cell} (a thousands separator?)" if has_commas and _GROUPED.fullmatch(cell) else cell
 
         return list(map(converted, cells))

@@ -72,11 +72,11 @@ def _key_items(sources: dict[Step, Source], bindings: Bindings) -> None:
     supplies = bindings.supplies
     collections = {step: supplies[step] for step in sources if not supplies[step].single}
     if collections:
-        bindings.keys[ITEM] = list({key: None for supply in collections.values() for key in supply.entries})
-        bindings.shared = frozenset(sources.keys() - collections.keys())
         first, *others = collections
         for other in others:
-            _check_overlap(first, other, bindings)
+            _pair(first, other, bindings)
+        bindings.keys[ITEM] = list({key: None for supply in collections.values() for key in supply.entries})
+        bindings.shared = frozenset(sources.keys() - collections.keys())
     else:
         namers = [step for step, source in sources.items() if source.names_items]
         bindings.keys[ITEM] = list(supplies[namers[0]].entries) if namers else []
@@ -92,15 +92,16 @@ def _key_collection(step: Step, source: Source, binder: "_Binder") -> None:
         leader = leader.operation.follows
     if leader and binder.is_given(leader):
         keys = binder.supply(leader).entries
-        _check_overlap(leader, step, bindings)
-        if extra := [key for key in entries if key not in keys]:
+        _pair(leader, step, bindings)
+        if extra := [key for key in bindings.supplies[step].entries if key not in keys]:
             bindings.notes.append(f"these keys of `{step.name}` have no partner in `{leader.name}`: {listing(extra)}")
         entries = keys
     for axis in step.axes:
         bindings.keys.setdefault(axis.root, list(entries))
 
 
-def _check_overlap(first: Step, second: Step, bindings: Bindings) -> None:
+def _pair(first: Step, second: Step, bindings: Bindings) -> None:
+    bindings.supplies[second].spell_like(bindings.supplies[first].entries)
     ours, theirs = bindings.supplies[first].entries, bindings.supplies[second].entries
     if ours and not ours.keys() & theirs.keys():
         message = (

@@ -12,7 +12,7 @@ from .._errors import FormatError, Position, listing, nearest
 from .._formats.catalog import reader_for
 from .._formats.format import Format
 from .._values.keys import keys_of
-from .supply import Entry, File, InMemory, Supply, reject
+from .supply import Entry, File, InMemory, Supply, reject, unspellable
 
 
 @dataclass
@@ -136,6 +136,8 @@ class FileFinder:
             yield from found
 
     def _reject_missing(self, path: Path) -> None:
+        if cause := unspellable(str(path)):
+            reject(f"`{self.name}` is given {path}, but {cause}", self.position)
         neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) and path.parent.is_dir() else []
         match = nearest(path.name, neighbours[:2000])
         help = f"did you mean {path.parent / match}?" if match else "give a file, a folder or a glob"

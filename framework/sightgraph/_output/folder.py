@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 
 from .._atomic import write_whole
 from .._errors import Cancelled, SightgraphError
-from .._inputs.supply import reject
+from .._inputs.supply import reject, unspellable
 
 RECORD = "run.json"
 
@@ -70,6 +70,8 @@ class OutputFolder:
     def write(self, output: str, item: str, key: str, suffix: str, data: bytes) -> Path:
         name = "/".join([output, *map(_safe, key.split("/"))] if key else [output]) + suffix
         path = os.path.join(self.path, name)
+        if cause := unspellable(name):
+            raise SightgraphError(f"cannot write {path}: {cause}")
         with self._changed:
             if self._closed:
                 raise Cancelled("the run was stopped")
@@ -93,10 +95,17 @@ class OutputFolder:
         """Remove what earlier runs wrote for this item and this run did not."""
         with self._changed:
             for name in self._owned.get((output, item), {}).keys() - self._written if not self._closed else ():
-                with suppress(OSError):
+                with suppress(OSError, UnicodeEncodeError):
                     path = self.path / name
                     if zlib.crc32(path.read_bytes()) in self._owned[output, item][name] and not self._is_input(path):
                         path.unlink()
+
+    def left_over(self) -> list[str]:
+        """The files of earlier runs that lie among this run's results, such as those of a photo that is gone."""
+        with self._changed:
+            outputs = {output for (output, _), names in self._owned.items() if not self._written.isdisjoint(names)}
+            owned = {name for (output, _), names in self._owned.items() if output in outputs for name in names}
+            return sorted(name for name in owned - self._written if os.path.lexists(self.path / name))
 
     def write_record(self, record: dict[str, Any]) -> None:
         text = json.dumps(record, indent=1).encode() + b"\n"

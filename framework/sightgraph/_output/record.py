@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from .. import __version__
-from .._errors import Failure
+from .._errors import Failure, listing
 from .._events import Summary
 from .._plugins.hooks import hookimpl
 from .._values.plain import plain
@@ -40,6 +40,8 @@ class Recorder:
 
     @hookimpl(tryfirst=True)
     def sightgraph_run_finished(self, summary: Summary) -> None:
+        if summary.status == "finished" and (names := self._folder.left_over()):
+            summary.notes.append(f"{self._folder.path} also holds results of earlier runs: {listing(names, 3)}")
         try:
             self._folder.close(self._record())
         except OSError as error:

@@ -17,6 +17,7 @@ from .tree import MAX_DEPTH, Fields, Items, Scalar, Tree, check_limits, kind_of,
 MAX_BYTES = 1 << 20
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_PASTED_SPACE = re.compile(r" *(?:[\w.-]+: *)?\xa0")  # Web pages indent with it, but to YAML it is a letter.
 _TAB_HELP = "indent with spaces, not tabs"
 _SYNTAX_HELP = (
     "check the indentation and the brackets here; quote text that holds `: ` or ` #`, "
@@ -79,6 +80,10 @@ class _Reader:
         self._root: Tree | None = None
 
     def read(self) -> Tree:
+        for number, line in enumerate(self._lines if self._own_lines and "\xa0" in self._text else (), 1):
+            if match := _PASTED_SPACE.match(line):
+                position = Position(self._start.file, number, match.end(), 1, line)
+                refuse("encoding", "this is a no-break space", position, "replace each with a plain space")
         try:
             for event in yaml.parse(self._text, _LOADER):
                 self._take(event)

@@ -26,7 +26,7 @@ def coco_results(detections: Many[Boxes], *, reference: Path | None = None) -> l
         results += [
             {
                 "image_id": _id(key, images, "image"),
-                "category_id": _id(label, categories, "category"),
+                "category_id": _id(label.strip(), categories, "category"),
                 "bbox": [x0, y0, x1 - x0, y1 - y0],
                 "score": score,
             }
@@ -41,7 +41,8 @@ def _ids(reference: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         files = {image["file_name"].replace("\\", "/").removeprefix("./"): image["id"] for image in document["images"]}
         used = Counter(entry["category_id"] for entry in document.get("annotations", []))
         # Roboflow adds an empty parent category, which can have the name of a real one.
-        categories = {c["name"]: c["id"] for c in sorted(document["categories"], key=lambda c: used[c["id"]])}
+        by_use = sorted(document["categories"], key=lambda category: used[category["id"]])
+        categories = {str(category["name"]).strip(): category["id"] for category in by_use}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"{reference} is not a COCO data set: {error!r}") from None
     return {splitext(name)[0]: number for name, number in files.items()} | files, categories
