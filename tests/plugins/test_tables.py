@@ -37,7 +37,6 @@ def test_sorting_is_stable_and_puts_missing_numbers_last():
 @pytest.mark.parametrize(
     ("function", "parameters", "message"),
     [
-        (tables.sort, {"by": "size"}, "no column `size`, only kind, mass, old"),
         (tables.filter, {"column": "kind", "min": 1}, "holds text"),
         (tables.filter, {"column": "mass", "equals": "big"}, "`big` is not one"),
         (tables.select, {"rename": {"old": "mass"}}, "the same name"),
@@ -46,6 +45,15 @@ def test_sorting_is_stable_and_puts_missing_numbers_last():
 )
 def test_mistakes_are_named(function, parameters, message):
     with pytest.raises(ValueError, match=message):
+        function(PETS, **parameters)
+
+
+@pytest.mark.parametrize(
+    ("function", "parameters"),
+    [(tables.sort, {"by": "size"}), (tables.select, {"rename": {"size": "area"}}), (tables.summarize, {"by": "size"})],
+)
+def test_a_missing_column_is_named(function, parameters):
+    with pytest.raises(KeyError, match="no column `size`, only kind, mass, old"):
         function(PETS, **parameters)
 
 

@@ -24,8 +24,6 @@ def from_table(table: Table) -> Boxes:
 
     The columns `score`, `label` and `ignore` are used if they are there.
     """
-    if missing := [name for name in _CORNERS if name not in table.columns]:
-        raise ValueError(f"the table has no column `{'`, `'.join(missing)}`")
     given = table.columns.get
     corners = np.column_stack([table[name] for name in _CORNERS])
     return Boxes(corners, given("score", 1), given("label", ""), given("ignore", False))

@@ -113,6 +113,4 @@ def trim(labels: Labels, values: Map, *, share: Annotated[float, Field(ge=0, le=
 @node
 def keep_regions(labels: Labels, table: Table) -> Labels:
     """Only the regions in the table's `label` column, such as a filtered `measure.regions`. The rest become 0."""
-    if "label" not in table.columns:
-        raise ValueError("the table has no column `label`")
     return np.where(np.isin(labels, table["label"]), labels, 0)

@@ -20,14 +20,8 @@ def is_text(values: Column) -> bool:
     return values.dtype.kind == "U"
 
 
-def column_of(table: Table, name: str) -> Column:
-    if name not in table.columns:
-        raise ValueError(f"the table has no column `{name}`, only {', '.join(table.columns) or 'none'}")
-    return table[name]
-
-
 def numbers_of(table: Table, name: str) -> NDArray[np.float64]:
-    values = column_of(table, name)
+    values = table[name]
     if is_text(values):
         try:
             return np.array([float(text or "nan") for text in values.tolist()])
@@ -45,6 +39,6 @@ def groups(table: Table, names: Sequence[str]) -> dict[tuple[Any, ...], list[int
     if not names:
         return {(): list(range(len(table)))}
     rows: dict[tuple[Any, ...], list[int]] = {}
-    for row, values in enumerate(zip(*(column_of(table, name).tolist() for name in names), strict=True)):
+    for row, values in enumerate(zip(*(table[name].tolist() for name in names), strict=True)):
         rows.setdefault(tuple(value if value == value else None for value in values), []).append(row)
     return rows

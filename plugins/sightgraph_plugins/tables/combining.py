@@ -6,7 +6,7 @@ import numpy as np
 
 from sightgraph import Many, Table, node
 
-from .columns import Column, Names, blanks, column_of, groups, is_text, listed, numbers_of
+from .columns import Column, Names, blanks, groups, is_text, listed, numbers_of
 
 
 @node
@@ -63,9 +63,9 @@ def stack(tables: Many[Table | int | float]) -> Table:
 
 def _comparable(table: Table, other: Table, names: list[str]) -> Table:
     """The named columns. Text becomes numbers where `other` has numbers."""
-    columns = {name: column_of(table, name) for name in names}
+    columns = {name: table[name] for name in names}
     for name in names:
-        if is_text(columns[name]) and len(other) and not is_text(column_of(other, name)):
+        if is_text(columns[name]) and len(other) and not is_text(other[name]):
             columns[name] = numbers_of(table, name)
     return Table(columns)
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from sightgraph import Image, Table, node
 from sightgraph_plugins.image import plotted, printable
 
-from .columns import Names, column_of, groups, is_text, listed, numbers_of
+from .columns import Names, groups, is_text, listed, numbers_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,7 @@ def plot(
         Use a logarithmic axis, which leaves out what is not above 0.
     """
     names: list[str] = []
-    if kind == "bar" or is_text(column_of(table, x)):
+    if kind == "bar" or is_text(table[x]):
         places = np.zeros(len(table))
         for place, (key, rows) in enumerate(groups(table, [x]).items()):
             places[rows] = place

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sightgraph import Table, node
 
-from .columns import Names, column_of, is_text, listed, numbers_of
+from .columns import Names, is_text, listed, numbers_of
 
 
 @node
@@ -31,7 +31,7 @@ def filter(
     invert
         Keep the other rows instead.
     """
-    values, kept = column_of(table, column), np.ones(len(table), bool)
+    values, kept = table[column], np.ones(len(table), bool)
     for bound, compare in ((min, np.greater_equal), (max, np.less_equal)):
         if bound is not None:  # In a float32 column, 0.7 must meet a bound of 0.7.
             kept &= compare(values if values.dtype.kind == "f" else numbers_of(table, column), bound)
@@ -62,7 +62,7 @@ def sort(
     """
     rows = np.arange(len(table))
     for name in reversed(listed(by)):
-        values = column_of(table, name)[rows]
+        values = table[name][rows]
         ranks = np.unique(values, return_inverse=True)[1]
         rows = rows[np.lexsort([-ranks if descending else ranks, values != values])]
     return table[rows[:count]]
@@ -81,8 +81,8 @@ def select(table: Table, *, columns: Names | None = None, rename: dict[str, str]
     """
     names, rename = list(table.columns) if columns is None else listed(columns), rename or {}
     for name in rename:
-        column_of(table, name)
-    chosen = {rename.get(name, name): column_of(table, name) for name in names}
+        table[name]  # Refuses a name that is not there.
+    chosen = {rename.get(name, name): table[name] for name in names}
     if len(chosen) < len(names):
         raise ValueError("two columns would have the same name")
     return Table(chosen)
