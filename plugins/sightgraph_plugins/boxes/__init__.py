@@ -5,9 +5,10 @@ from .cropping import best, crop, crop_map
 from .drawing import draw
 from .geometry import distinct_rows, join_boxes, rescale, scaled_corners
 from .overlap import iou, suppress, surviving_rows
-from .tabular import from_table, to_table
+from .tabular import CORNERS, from_table, to_table
 
 __all__ = [
+    "CORNERS",
     "best",
     "crop",
     "crop_map",

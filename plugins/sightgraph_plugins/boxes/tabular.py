@@ -4,7 +4,7 @@ import numpy as np
 
 from sightgraph import Boxes, Table, node
 
-_CORNERS = ("x0", "y0", "x1", "y1")
+CORNERS = ("x0", "y0", "x1", "y1")
 
 
 @node
@@ -12,7 +12,7 @@ def to_table(boxes: Boxes) -> Table:
     """A row for each box: `x0`, `y0`, `x1`, `y1`, `score`, `label`, `ignore`, `width`, `height` and `area`."""
     width, height = (boxes.corners[:, 2:] - boxes.corners[:, :2]).T
     return Table(
-        dict(zip(_CORNERS, boxes.corners.T, strict=True))
+        dict(zip(CORNERS, boxes.corners.T, strict=True))
         | {"score": boxes.scores, "label": boxes.labels, "ignore": boxes.ignore}
         | {"width": width, "height": height, "area": width * height}
     )
@@ -25,5 +25,5 @@ def from_table(table: Table) -> Boxes:
     The columns `score`, `label` and `ignore` are used if they are there.
     """
     given = table.columns.get
-    corners = np.column_stack([table[name] for name in _CORNERS])
+    corners = np.column_stack([table[name] for name in CORNERS])
     return Boxes(corners, given("score", 1), given("label", ""), given("ignore", False))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Many, Table, node
-from sightgraph_plugins.boxes import iou, join_boxes, known_classes, scaled_corners
+from sightgraph_plugins.boxes import CORNERS, iou, join_boxes, known_classes, scaled_corners
 from sightgraph_plugins.features import Pyramid
 from sightgraph_plugins.image import resample, resize, to_jpeg
 
@@ -20,7 +20,6 @@ from .frames import relative
 from .gallery import Example, Gallery
 from .grids import Grids, stack_pyramids
 
-CORNERS = ("x0", "y0", "x1", "y1")
 _NOT_TAGS = {*CORNERS, "label", "score", "ignore", "difficult"}
 _SAMPLED_PHOTOS, _SAMPLED_CELLS = 50, 400_000
 _THUMBNAIL, _MASK = 160, 96  # The most pixels along a side.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Image, Labels, Table, node
-from sightgraph_plugins.boxes import join_boxes, scaled_corners
+from sightgraph_plugins.boxes import CORNERS, join_boxes, scaled_corners
 from sightgraph_plugins.image import (
     blur,
     resample,
@@ -18,7 +18,6 @@ from sightgraph_plugins.image import (
 )
 
 from .detecting import Detector, Matches
-from .examples import CORNERS
 from .frames import placed
 from .gallery import Example
 

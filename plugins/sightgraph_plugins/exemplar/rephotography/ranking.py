@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sightgraph import Homography, Image, Many, Table, node
+from sightgraph_plugins.boxes import CORNERS
 
 from ..search import Frame, Index
 from .alignment import Alignment, framed_box
@@ -59,7 +60,7 @@ def rank_alignments(
         {
             "key": keys,
             "score": [each.support for each in found],
-            **dict(zip(("x0", "y0", "x1", "y1"), (*low.T, *high.T), strict=True)),
+            **dict(zip(CORNERS, (*low.T, *high.T), strict=True)),
             "trusted": trusted,
             "spread": [round(each.spread, 3) for each in found],
             "search_score": [searched[key] for key in keys],

@@ -1,6 +1,7 @@
 """Searching a collection with one example: the index, the Exemplar-SVM and the scanner."""
 
 from .background import Background, Covariance, estimate_background, estimate_separable_background
+from .correlation import correlate
 from .doodles import discount_style, draw_doodles
 from .exemplar_svm import train_svm
 from .expansion import expand_query
@@ -9,7 +10,7 @@ from .indexing import Entry, Index, build_index, index_entry
 from .levels import level_table, sampled_grids
 from .pictures import draw_matches, draw_weights, uniqueness_map
 from .rescoring import rescore_hits
-from .scanning import Hits, correlate, rank_hits, scan_index, scan_levels, window_features
+from .scanning import Hits, rank_hits, scan_index, scan_levels, window_features
 from .sketches import clean_sketch, relax_sketch
 from .templates import Template, plain_template, whitened_template
 

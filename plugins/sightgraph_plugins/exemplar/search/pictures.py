@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Boxes, Image, Map, Table, node
-from sightgraph_plugins.boxes import draw, scaled_corners
+from sightgraph_plugins.boxes import CORNERS, draw, scaled_corners
 from sightgraph_plugins.image import TILE, contact_sheet, fitted, resample
 
 from .framing import Exemplar, Frame
@@ -56,7 +56,7 @@ def draw_matches(query: Image, matches: Table, index: Index, *, count: Annotated
         How many matches to show.
     """
     tiles, shown = [fitted(query)], matches[:count]
-    corners = np.column_stack([shown[name] for name in ("x0", "y0", "x1", "y1")])
+    corners = np.column_stack([shown[name] for name in CORNERS])
     for rank, key in enumerate(shown["key"].tolist()):
         number = index.keys.index(key)
         tile = fitted(index.photo(number))
