@@ -33,3 +33,9 @@ def test_region_means_keep_the_channels(random, channels):
     regions, values = random.choice([0, 1, 3], (9, 7)), random.random((9, 7, *channels))
     expected = [values[regions == n].mean(axis=0) if n != 2 else np.zeros(channels) for n in range(4)]
     np.testing.assert_allclose(segment.region_means(regions, values), expected, strict=True)
+
+
+def test_merging_joins_borders_and_drops_inner_ones():
+    pairs, rows = segment.merged_pairs(np.array([[0, 1], [0, 2], [1, 2], [2, 3]]), np.array([7, 7, 5, 0]))
+    assert pairs.tolist() == [[0, 5], [5, 7]]
+    assert rows.tolist() == [-1, 1, 1, 0]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sightgraph import Image, Map, kernel, node
 from sightgraph_plugins.image import convert, derivatives
-from sightgraph_plugins.segment import Edges, RegionGraph
+from sightgraph_plugins.segment import Edges, RegionGraph, merged_pairs
 
 from .indexing import GRID, Scene, SceneIndex
 from .stacks import Stack, cell_shares, unit_ranks
@@ -48,14 +48,10 @@ class Patchwork:
 
     def merged(self, groups: NDArray[Any]) -> tuple["Patchwork", NDArray[np.int64]]:
         """With the regions of each group as one. Also each border's new row, or -1 if it is gone."""
-        ends, count = np.sort(groups[self.pairs], axis=1).astype(np.int64), len(groups)
-        kept, rows = ends[:, 0] != ends[:, 1], np.full(len(ends), -1)
-        codes, rows[kept] = np.unique(ends[kept, 0] * count + ends[kept, 1], return_inverse=True)
+        pairs, rows = merged_pairs(self.pairs, groups)
         sums = [summed(part, groups) for part in (self.sizes, self.looks, self.histograms, self.cells, self.distances)]
-        pairs = np.column_stack(np.divmod(codes, count)).astype(np.int32)
-        return Patchwork(
-            sums[0], sums[1], sums[2], sums[3], sums[4], pairs, summed(self.borders[kept], rows[kept])
-        ), rows
+        borders = summed(self.borders[rows >= 0], rows[rows >= 0])
+        return Patchwork(sums[0], sums[1], sums[2], sums[3], sums[4], pairs.astype(np.int32), borders), rows
 
     def cues(self) -> NDArray[np.float32]:
         """A row for each border, from which to judge whether it parts two objects."""

@@ -2,6 +2,7 @@
 
 from .averages import group_sums, region_means
 from .contours import ContourEnergy, contour_affinities, contour_energy
+from .contraction import merged_pairs
 from .cut_descent import cut_value
 from .edges import Edges, edge_map, local_edges
 from .graph_based import felzenszwalb
@@ -35,6 +36,7 @@ __all__ = [
     "keep_regions",
     "label_count",
     "local_edges",
+    "merged_pairs",
     "normalized_cuts",
     "peaks",
     "pixel_graph",

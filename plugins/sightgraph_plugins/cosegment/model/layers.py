@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Labels
-from sightgraph_plugins.segment import group_sums
+from sightgraph_plugins.segment import group_sums, merged_pairs
 
 Reals = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -72,10 +72,8 @@ class LayeredGraph:
 
     def borders_between(self, groups: Indices) -> tuple[Indices, Reals]:
         """The groups of superpixels that touch, and the moments of their borders."""
-        ends, count = np.sort(groups[self.pairs], axis=1), int(groups.max()) + 1
-        apart = ends[:, 0] != ends[:, 1]
-        codes, rows = np.unique(ends[apart] @ [count, 1], return_inverse=True)
-        return np.column_stack(np.divmod(codes, count)), group_sums(rows, self.borders[apart], len(codes))
+        pairs, rows = merged_pairs(self.pairs, groups)
+        return pairs, group_sums(rows[rows >= 0], self.borders[rows >= 0], len(pairs))
 
 
 def point_moments(points: NDArray[np.complex128]) -> Reals:
