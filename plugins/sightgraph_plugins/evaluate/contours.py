@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Labels, Many, Map, Table, Work, node
+from sightgraph_plugins.image import disc
 
 from .curves import envelope
 from .drawings import Drawings
 from .label_maps import closed_gaps, result_for
-from .matching import disc, matched_pixels
+from .matching import matched_pixels
 
 Floats = NDArray[np.float64]
 Thresholds = Annotated[int, Field(ge=1, le=1000)]

@@ -4,12 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import kernel
-
-
-def disc(radius: float) -> NDArray[np.bool_]:
-    """The pixels within `radius` of the middle of a square."""
-    steps = np.arange(-int(radius), int(radius) + 1)
-    return np.asarray(steps[:, None] ** 2 + steps**2 <= radius**2)
+from sightgraph_plugins.image import disc
 
 
 def matched_pixels(found: NDArray[np.bool_], drawn: NDArray[np.bool_], radius: float) -> NDArray[np.bool_]:

@@ -4,7 +4,8 @@ from .colors import color_pyramid, color_words
 from .comparing import require_kind
 from .gist import Gist, scene_gist
 from .histograms import Histograms, TextureBins, color_histograms, texture_bins, texture_histograms
-from .hog import FeatureKind, Pyramid, build_pyramid, hog_cells, hog_kind, hog_pyramid
+from .hog import hog_cells, hog_kind, hog_pyramid
+from .pyramid import FeatureKind, Pyramid, build_pyramid
 from .sift import DenseSift, SiftColor, dense_sift, sift_pyramid
 from .words import SiftSample, Vocabulary, Words, assign_words, bag_of_words, fit_vocabulary, sample_sift
 

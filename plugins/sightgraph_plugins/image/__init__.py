@@ -20,7 +20,7 @@ from .montages import montage, ranked_photos, rows_by_photo, segment_montages
 from .overlays import borders, draw_labels, draw_mask, tinted
 from .plotting import plotted
 from .restoring import Size, restore_image, restore_labels, restore_map, restore_mask, size_of
-from .shapes import distance, fill_holes, morphology, remove_small, subtract_background
+from .shapes import disc, distance, fill_holes, morphology, remove_small, subtract_background
 from .sheets import TILE, contact_sheet, fitted, printable, text_size, write_text
 from .swatches import color_of, palette
 from .thresholds import threshold
@@ -40,6 +40,7 @@ __all__ = [
     "convert",
     "derivatives",
     "despeckle",
+    "disc",
     "distance",
     "draw_labels",
     "draw_mask",

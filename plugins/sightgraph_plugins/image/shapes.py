@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from sightgraph import Map, Mask, node
@@ -37,8 +38,7 @@ def morphology(
     radius, shape
         The neighbourhood of a pixel.
     """
-    y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    footprint = ((x * x + y * y <= radius**2) | (shape == "square")).astype(np.uint8)
+    footprint = (disc(radius) | (shape == "square")).astype(np.uint8)
     return cv2.morphologyEx(mask.astype(np.uint8), _OPERATIONS[operation], footprint).astype(bool)
 
 
@@ -95,3 +95,9 @@ def subtract_background(values: Map, *, radius: Annotated[int, Field(ge=1, le=20
         ground = cv2.morphologyEx(heights, cv2.MORPH_OPEN, square)
         heights = heights - down @ (down.T @ ground @ across) @ across.T
     return np.asarray(cv2.morphologyEx(heights, cv2.MORPH_TOPHAT, square), np.float32)
+
+
+def disc(radius: float) -> NDArray[np.bool_]:
+    """The pixels within `radius` of the middle of a square."""
+    steps = np.arange(-int(radius), int(radius) + 1)
+    return np.asarray(steps[:, None] ** 2 + steps**2 <= radius**2)

@@ -201,7 +201,6 @@ def _pool_fisher(
             _store_roots(sums[cell], length, cells[cell])
 
 
-# As a function of its own, it rounds one way when freshly compiled and another when loaded from numba's cache.
 @kernel(fastmath=True)
 def _store_roots(values: NDArray[np.float32], length: float, out: NDArray[np.int8]) -> None:
     total = np.float32(1e-6)
