@@ -117,7 +117,7 @@ def test_a_shortlist_limits_the_scan_but_not_below_the_count(random):
 
 def test_features_that_do_not_fit_are_refused(random):
     index, template = toy_index(random, 1), toy_template(random, range(5))
-    with pytest.raises(ValueError, match="14-pixel cells, but the template has `toy` with 8-pixel"):
+    with pytest.raises(ValueError, match="14-pixel cells, but the template has `toy` features with 8-pixel"):
         search.scan_index(replace(template, kind=replace(KIND, cell=8)), index, Work())
     with pytest.raises(ValueError, match="set flips to false"):
         replace(template, kind=replace(KIND, mirror=())).mirrored(template.weights)
