@@ -29,7 +29,8 @@ class Engine:
     workers : the number of busy cores, over all of this engine's runs. The default is all of them.
     cache : a folder for the cache, or True for the user's own. The default is no cache.
     cache_size : its limit in bytes.
-    scheduler : the address of a Dask scheduler, or `local` for `workers` processes on this machine.
+    scheduler : the address of a Dask scheduler, `local` for a Dask cluster on this machine, `processes` to fork
+        workers where that is safe and quicker, or `threads`, the default.
     memory : bytes that each run may use for values that it needs again. Beyond that they spill to disk.
     scratch : where they spill. The default is the output folder if there is one, else the temporary folder.
     """
@@ -53,7 +54,8 @@ class Engine:
             memory,
             Path(scratch) if scratch else None,
             DiskCache(default_folder() if cache is True else Path(cache), cache_size) if cache else None,
-            scheduler,
+            None if scheduler in ("threads", "processes") else scheduler,
+            scheduler == "processes",
         )
 
     def load(

@@ -20,6 +20,7 @@ class Resources:
     scratch: Path | None
     cache: DiskCache | None
     scheduler: str | None
+    may_fork: bool
     packages: Packages = field(default_factory=Packages)
     closed: threading.Event = field(default_factory=threading.Event)
     _executor: Executor | None = None

@@ -5,17 +5,20 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any, Self
 
 from ._cache.keys import Keys
 from ._cache.memory import Memory
 from ._errors import Cancelled, Failure, RunError
 from ._events import Item, Progress, Summary
+from ._execution.batch import Batch
 from ._execution.cores import Cores, library_threads
+from ._execution.forks import Forks, portable_stages
 from ._execution.held import Store
 from ._execution.performer import Performer
-from ._execution.remote import RemotePerformer
+from ._execution.remote import ClusterPacker, RemotePerformer
 from ._execution.scheduler import Scheduler
 from ._execution.tasks import Task, Tasks
 from ._graph.model import ITEM, Call, Sweep
@@ -112,6 +115,15 @@ class Run:
         return deliveries
 
     def _deliver(self) -> Generator[Task]:
+        # First of all, so that a fork inherits no thread, and no lock on the output folder.
+        workers = self._resources.cores.count
+        if self._resources.may_fork and (portable := portable_stages(self._plan, self._tasks, workers)):
+            with closing(Forks(self._plan, portable, workers)) as forks:
+                yield from self._deliver_with(forks)
+        else:
+            yield from self._deliver_with(None)
+
+    def _deliver_with(self, forks: Forks | None) -> Generator[Task]:
         summary, resources = self.summary, self._resources
         self._started = time.monotonic()
         observers = hooks.Observers(self._observers)
@@ -144,7 +156,12 @@ class Run:
         performer = Performer(self._plan, self._bindings, scheduler, store, memory, summary.seed, folder, samples)
         remote = None
         if executor:
-            remote = RemotePerformer(performer, executor, scheduler, store, memory, summary.seed, resources.packages)
+            pack = ClusterPacker(store, summary.seed, resources.packages)
+            remote = RemotePerformer(performer, executor, scheduler, memory, lambda _: True, pack)
+        elif forks:
+            remote = RemotePerformer(
+                performer, forks, scheduler, memory, forks.takes, partial(Batch, seed=summary.seed)
+            )
         with ExitStack() as stack:
             stack.callback(self._finish, scheduler, performer)
             stack.callback(store.close)

@@ -6,7 +6,6 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -115,9 +114,9 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert b"2/2" in shown
 
 
-def test_the_demo_prints_where_its_report_is(command):
+def test_the_demo_prints_where_its_report_is(command, tmp_path):
     done = command("demo")
     assert done.returncode == 0, done.stderr
-    report = Path(done.stderr.rpartition("The report is ")[2].strip()).read_text("utf-8")
+    report = (tmp_path / done.stderr.rpartition("The report is ")[2].strip()).read_text("utf-8")
     for system in ("Selective search", "Exemplar-SVM", "Scene segmentation", "Object discovery", "Cosegmentation"):
         assert f"{system}: " in report

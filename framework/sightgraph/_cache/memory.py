@@ -10,7 +10,7 @@ from .._values.flatten import OpaqueError
 from .._values.packing import pack, unpack
 from .disk import DiskCache
 from .keys import Keys
-from .worth import prices
+from .worth import Price, prices
 
 MISS = object()
 
@@ -21,7 +21,7 @@ _FREE_ENTRIES, _FREE_SIZE = 256, 1 << 16
 class Memory:
     def __init__(self, disk: DiskCache, keys: Keys, plan: Plan, notes: list[str]) -> None:
         self.keys = keys
-        self.prices = prices(plan)
+        self._prices = prices(plan)
         self._disk = disk
         self._notes = notes
         self._free_entries = _FREE_ENTRIES
@@ -48,10 +48,16 @@ class Memory:
         except FormatError:
             return MISS
 
+    def price(self, stage: Stage) -> Price | None:
+        """What a value in another process must meet to be sent back. None if the cache has no use for it."""
+        if not self.covers(stage):
+            return None
+        return self._prices[stage]._replace(free_size=_FREE_SIZE) if self._free_entries > 0 else self._prices[stage]
+
     def wants(self, stage: Stage, cost: float, size: int) -> bool:
         if not self._writable or stage in self._unstorable or not self.covers(stage):
             return False
-        if self.prices[stage].is_met(cost, size):
+        if self._prices[stage].is_met(cost, size):
             return True
         self._free_entries -= size <= _FREE_SIZE
         return size <= _FREE_SIZE and self._free_entries >= 0

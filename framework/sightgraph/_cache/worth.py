@@ -11,9 +11,10 @@ class Price(NamedTuple):
 
     seconds: float
     seconds_a_byte: float
+    free_size: int = -1  # A value of up to this many bytes is kept anyway.
 
     def is_met(self, cost: float, size: int) -> bool:
-        return cost >= self.seconds + size * self.seconds_a_byte
+        return size <= self.free_size or cost >= self.seconds + size * self.seconds_a_byte
 
 
 # It spares a later run all work on an item, so it need only be about as quick to write as to make.

@@ -103,8 +103,8 @@ def run(
     cache_size: Annotated[str, _size_option("SIGHTGRAPH_CACHE_SIZE", "The cache's limit.")] = "20GB",
     memory: Annotated[str, _size_option("SIGHTGRAPH_MEMORY", "Values kept beyond this spill to disk.")] = "512MB",
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Dask cluster, or on local processes.")
-    ] = None,
+        str, typer.Option(metavar="processes|threads|local|ADDRESS", help="Where nodes run. The last two use Dask.")
+    ] = "processes",
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the cache.")] = False,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write no report.html.")] = False,
 ) -> None:

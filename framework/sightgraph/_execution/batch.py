@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -44,29 +45,22 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Batch:
-    """`codes` are the digests of the nodes as the caller has them. `scratch` starts the names of spilled files."""
+    """As a fork of the caller's process runs it."""
 
     tasks: list[Task]
     orders: list[Order]
-    codes: list[tuple[NodeSpec, bytes]]
     seed: int
-    scratch: str
-    pixel_limit: int | None
 
     def __call__(self) -> list[Outcome]:
-        for spec, expected in self.codes:
-            if _loaded_code(spec.function) != expected:
-                raise ExecutorError(f"a worker has other code for `{spec.name}`: install the same, and restart it")
-        if not os.path.isdir(folder := os.path.dirname(self.scratch)):
-            raise ExecutorError(f"a worker cannot see {folder}: workers must share the file system")
-        PIL.Image.MAX_IMAGE_PIXELS = self.pixel_limit
         last_uses = {place: order for order in self.orders for place in order.inputs}
         tasks = [task.detached(task.stage) for task in self.tasks]  # An executor may run a job again.
         evaluator = Evaluator(self.seed, self._sendable, lambda _: Work())
-        outcomes = []
+        outcomes, modules = [], 0
         with library_threads.limited():
             for order in self.orders:
-                library_threads.apply()
+                if modules != len(sys.modules):
+                    modules = len(sys.modules)
+                    library_threads.apply()
                 task = tasks[order.place]
                 task.inputs = [tasks[place] for place in order.inputs]
                 task.gaps = gaps_above(task)
@@ -81,8 +75,7 @@ class Batch:
         measures = task.seconds, task.cost, task.gaps, task.dropped
         if not isinstance(task.value, Failed):
             try:
-                if isinstance(stage.operation, Call):
-                    _check_travels(stage.operation.spec, task.value)
+                self._check(task)
                 cached = order.price is not None and order.price.is_met(
                     task.cost * stage.fan_out, jobs.result_size(stage, task.value)
                 )
@@ -92,6 +85,34 @@ class Batch:
             except SightgraphError as error:
                 failure = fail(task, error)
         return Outcome((task.value,) if isinstance(task.value, Failed) else value, measures, failure)
+
+    def _check(self, task: Task) -> None:
+        pass
+
+    def _sendable(self, value: Any, expected: tuple[object, ...]) -> Any:
+        return value
+
+
+@dataclass
+class ClusterBatch(Batch):
+    """`codes` are the digests of the nodes as the caller has them. `scratch` starts the names of spilled files."""
+
+    codes: list[tuple[NodeSpec, bytes]]
+    scratch: str
+    pixel_limit: int | None
+
+    def __call__(self) -> list[Outcome]:
+        for spec, expected in self.codes:
+            if _loaded_code(spec.function) != expected:
+                raise ExecutorError(f"a worker has other code for `{spec.name}`: install the same, and restart it")
+        if not os.path.isdir(folder := os.path.dirname(self.scratch)):
+            raise ExecutorError(f"a worker cannot see {folder}: workers must share the file system")
+        PIL.Image.MAX_IMAGE_PIXELS = self.pixel_limit
+        return super().__call__()
+
+    def _check(self, task: Task) -> None:
+        if isinstance(task.stage.operation, Call):
+            _check_travels(task.stage.operation.spec, task.value)
 
     def _sendable(self, value: Any, expected: tuple[object, ...]) -> Any:
         if is_held(value) or size_of(value) <= _LARGEST_MESSAGE:

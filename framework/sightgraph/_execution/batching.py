@@ -1,6 +1,7 @@
 """Which tasks go to a worker process together."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from .._graph.model import AxisKind
 from .._plan.stages import Deliver, Write
@@ -16,14 +17,18 @@ class Batcher:
         self._tasks = tasks
         self._slots = slots
 
-    def around(self, first: Task, ready: list[Task]) -> tuple[list[Task], set[Task]]:
+    def around(self, first: Task, ready: list[Task], takes: Callable[[Task], bool]) -> tuple[list[Task], set[Task]]:
         """The tasks of `first`'s item that can run without waiting, and those among them that others need."""
         item = _item(first)
         axes = first.stage.axes[: len(item)]
         # With few items, it is their tasks that must be spread over the workers.
         if not _can_join(first) or not item or 2 * self._tasks.size(axes) < self._slots:
             return [first], {first}
-        pending = [task for task in ready if _item(task) == item and _can_join(task)]
+
+        def joins(task: Task) -> bool:
+            return _item(task) == item and _can_join(task) and takes(task)
+
+        pending = list(filter(joins, ready))
         ready[:] = [task for task in ready if task not in pending]
         pending.append(first)
         batch = []
@@ -32,7 +37,7 @@ class Batcher:
             batch.append(task := pending.pop())
             for consumer in task.consumers:
                 met[consumer] += 1
-                if met[consumer] == consumer.waiting and _item(consumer) == item and _can_join(consumer):
+                if met[consumer] == consumer.waiting and joins(consumer):
                     consumer.waiting = _TAKEN
                     pending.append(consumer)
         inside = set(batch)

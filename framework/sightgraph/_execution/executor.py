@@ -6,6 +6,10 @@ from typing import Protocol, TypeVar
 Result = TypeVar("Result")
 
 
+class CannotTravel(Exception):
+    """A job or its result cannot pass between processes, so the caller must do it."""
+
+
 class Executor(Protocol):
     """Runs what it is handed, and decides nothing. Its workers share the file system with the caller."""
 

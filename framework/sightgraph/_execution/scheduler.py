@@ -8,7 +8,7 @@ holds a bounded number of items however large the collection is.
 import queue
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from .._errors import Failure
@@ -34,6 +34,8 @@ class Performer(Protocol):
 
 
 class Remote(Protocol):
+    @property
+    def takes(self) -> Callable[[Task], bool]: ...
     def perform(self, tasks: list[Task], needed: set[Task]) -> None: ...
 
 
@@ -146,7 +148,7 @@ class Scheduler:
                     self._settle(task)
                 if missed:
                     self._open(missed)
-                finished, missed = (), None
+                finished, missed, batch = (), None, None
                 if self.stopped:
                     return
                 if (job := self._next()) is None:
@@ -154,8 +156,8 @@ class Scheduler:
                     self._idle += 1
                     self._wake.wait()
                 else:
-                    if remote and type(job) is Task and job.waiting != _TO_RECALL:
-                        batch, needed = self._batcher.around(job, self._ready)
+                    if remote and type(job) is Task and job.waiting != _TO_RECALL and remote.takes(job):
+                        batch, needed = self._batcher.around(job, self._ready, remote.takes)
                     if (self._idle or len(self._threads) < self._workers) and self._has_work():
                         self._rouse()
             if job is None:
@@ -168,7 +170,7 @@ class Scheduler:
                 job.step()
             elif job.waiting == _TO_RECALL:
                 finished, missed = ((job,), None) if performer.recall(job) else ((), job)
-            elif remote:
+            elif remote and batch:
                 remote.perform(finished := batch, needed)
             else:
                 finished = (self._perform_chain(performer, job),)

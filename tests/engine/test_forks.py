@@ -1,0 +1,112 @@
+"""Forks take the items of a large run, and change no result."""
+
+import json
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support.files import TESTS, install, photos, python, results, start, write
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+PLUGIN = """
+import os, pathlib, threading, time
+from sightgraph import Image, Many, node
+
+if os.environ.get("THREADED"):
+    threading.Thread(target=time.sleep, args=[100], daemon=True).start()
+
+@node
+def level(image: Image, *, crash: int = -1, seconds: float = 0) -> int:
+    pathlib.Path(f"pid-{os.getpid()}").touch()
+    if image.flat[0] == crash:
+        os._exit(1)
+    assert not image.flags.writeable
+    time.sleep(seconds)
+    return int(image.flat[0])
+
+@node
+def locked(image: Image) -> object:
+    return threading.Lock(), int(image.flat[0])
+
+@node
+def unlock(pairs: Many[object]) -> int:
+    return sum(number for _, number in pairs.values())
+"""
+GRAPH = """
+inputs: {image: "Many[Image]"}
+nodes:
+  level: {use: busy.level, image: $image}
+  sum: {use: toy.total, values: $level}
+  again: {use: toy.add, x: $level, amount: $sum}
+outputs: {again: $again}
+"""
+RUN = ["run", "g.yaml", "image=in", "-j", "2"]
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path):
+    install(tmp_path / "site", "busy", "[sightgraph]\nbusy = busy", busy=PLUGIN)
+    write(tmp_path / "g.yaml", GRAPH)
+    photos(tmp_path / "in", **{f"p{level}": level for level in range(20)})
+
+
+def processes(folder):
+    return [int(path.name[4:]) for path in folder.glob("pid-*")]
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "count"), [([], {}, 2), (["--scheduler", "threads"], {}, 1), ([], {"THREADED": "1"}, 1)]
+)
+def test_it_forks_only_where_that_is_wanted_and_safe(command, tmp_path, options, variables, count):
+    assert command(*RUN, "level.seconds=0.01", *options, **variables).returncode == 0
+    assert len(processes(tmp_path)) == count
+    assert {name: int(text) for name, text in results(tmp_path / "out").items()} == {
+        f"again/p{level}.json": 190 + level for level in range(20)
+    }
+    command(*RUN, "level.seconds=0.01", "again.amount=1", *options, **variables)
+    assert json.loads((tmp_path / "out/run.json").read_text())["nodes"]["level"]["calls"] == 0
+
+
+def test_a_value_that_cannot_be_pickled_stays_on_threads(command, tmp_path):
+    nodes = "{locked: {use: busy.locked, image: $image}, sum: {use: busy.unlock, pairs: $locked}}"
+    write(tmp_path / "g.yaml", f'inputs: {{image: "Many[Image]"}}\nnodes: {nodes}\noutputs: {{sum: $sum}}')
+    assert command(*RUN).returncode == 0
+    assert int(results(tmp_path / "out")["sum.json"]) == 190
+
+
+def test_a_crash_fails_its_own_item(command, tmp_path):
+    done = command(*RUN, "level.crash=7")
+    assert (done.returncode, "`p7` failed at `level`" in done.stderr, "died" in done.stderr) == (1, True, True)
+    assert len(results(tmp_path / "out")) == 19
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_fork_outlives_its_run(tmp_path, number):
+    process = start(tmp_path, *RUN, "level.seconds=3600")
+    while len(processes(tmp_path)) < 2:
+        assert process.poll() is None
+        time.sleep(0.02)
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate(timeout=60)[1]  # It returns when every holder of stderr is gone.
+
+
+def test_random_graphs_give_the_same_in_forks(tmp_path):
+    program = f"""
+        import runpy
+        from sightgraph._execution import forks
+
+        forks._ITEMS_A_FORK, jobs, send = 1, [], forks.Forks.run
+        forks.Forks.run = lambda *arguments: jobs.append(1) or send(*arguments)
+        tests = runpy.run_path({str(Path(TESTS, "engine/test_random_graphs.py"))!r})
+        for seed in range(60):
+            reference = tests["Reference"](seed, fragile=seed % 2 == 0)
+            for cache in (None, "cache", "cache") if seed % 4 < 2 else (None,):
+                tests["run"](reference, workers=2, scheduler="processes", cache=cache)
+        assert len(jobs) > 100, len(jobs)
+    """
+    done = python(tmp_path, write(tmp_path / "program.py", program), OPENBLAS_NUM_THREADS="1")
+    assert done.returncode == 0, done.stderr
