@@ -81,17 +81,24 @@ def train_regressors(
     """
     from sklearn.linear_model import ridge_regression
 
-    gathered = list(offsets.values())
+    labels = {key: set(part.labels) for key, part in offsets.items()}
+
+    def rows_of(name: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Reads only the photos that hold the class, or else any one for the vectors' length."""
+        keys = [key for key in labels if name in labels[key]] or list(labels)[:1]
+        parts = (offsets[key] for key in keys)
+        own = ((part.vectors[part.labels == name], part.offsets[part.labels == name]) for part in parts)
+        vectors, targets = map(np.concatenate, zip(*own, strict=True))
+        step = max(1, -(-len(vectors) // limit))
+        return vectors[::step].astype(np.float32), targets[::step]
 
     def fit(name: str) -> tuple[NDArray[Any], NDArray[Any]]:
-        vectors = np.concatenate([part.vectors[part.labels == name] for part in gathered])
-        targets = np.concatenate([part.offsets[part.labels == name] for part in gathered])
+        vectors, targets = rows_of(name)
         if len(vectors) == 0:
             return np.zeros((vectors.shape[1], 4)), np.zeros(4)
-        step = -(-len(vectors) // limit)
-        vectors, targets = vectors[::step], targets[::step]
-        centre, mean = vectors.mean(axis=0, dtype=np.float32), targets.mean(axis=0)
-        weights = ridge_regression(vectors - centre, targets - mean, penalty * UNIT**2, solver="cholesky").T
+        centre, mean = vectors.mean(axis=0), targets.mean(axis=0)
+        vectors -= centre
+        weights = ridge_regression(vectors, targets - mean, penalty * UNIT**2, solver="cholesky").T
         return weights, mean - centre @ weights
 
     weights, biases = zip(*work.map(fit, classes.names), strict=True)

@@ -1,7 +1,8 @@
 """Training all classes on one pool of examples, with rounds of hard negatives."""
 
+from contextlib import closing
 from functools import partial
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from .classifiers import Classifiers, fit_class
 from .encoding import Encoding
 from .examples import FAR, Classes, Examples, Lesson, class_overlaps, varied_rows
 from .pooling import box_vectors
+from .shelf import Shelf
 
 __all__ = ["train_classifiers"]
 
@@ -21,22 +23,27 @@ _EASY = -1.05  # A negative that scores less lies outside the margin, and would 
 _FIRST_NEGATIVES = 1000  # Random ones for each class, beside its near misses.
 
 
+class _Shelved(NamedTuple):
+    """`Examples` with their vectors' places on the shelf."""
+
+    places: NDArray[np.int64]
+    signs: NDArray[np.int8]
+    near: NDArray[np.bool_]
+
+
 class _Pool:
     """The examples of all classes. Each vector is held once, and dropped when every class finds it easy."""
 
-    def __init__(self, classes: Classes, encoding: Encoding, cost: float, work: Work) -> None:
-        self.encoding, self.cost, self.work = encoding, cost, work
-        self.vectors: list[NDArray[np.int8]] = []
+    def __init__(self, classes: Classes, encoding: Encoding, cost: float, shelf: Shelf, work: Work) -> None:
+        self.encoding, self.cost, self.shelf, self.work = encoding, cost, shelf, work
+        self.places = np.empty(0, np.int64)
         self.signs = np.empty((0, len(classes.names)), np.int8)
         self.duals = np.empty(self.signs.shape)
 
-    def add(self, batches: list[Examples]) -> None:
-        """Empties `batches` as it goes, so that no vector is held twice."""
+    def add(self, batches: list[_Shelved]) -> None:
+        self.places = np.concatenate([self.places, *(batch.places for batch in batches)])
         self.signs = np.concatenate([self.signs, *(batch.signs for batch in batches)])
         self.duals = np.pad(self.duals, ((0, len(self.signs) - len(self.duals)), (0, 0)))
-        batches.reverse()
-        while batches:
-            self.vectors += [vector.copy() for vector in batches.pop().vectors]
 
     def fit(self, negatives: NDArray[np.bool_]) -> Classifiers:
         """Trains each class on its positives and its column of `negatives`, from where it last ended."""
@@ -44,7 +51,7 @@ class _Pool:
         def fit_one(label: int) -> LinearSvm:
             positive = self.signs[:, label] > 0
             rows = np.flatnonzero(positive | negatives[:, label])
-            vectors = np.array([self.vectors[row] for row in rows], np.int8).reshape(len(rows), len(self.vectors[0]))
+            vectors = self.shelf.get(self.places[rows])
             svm = fit_class(vectors, positive[rows], self.cost, self.encoding, self.duals[rows, label])
             self.duals[:, label] = 0
             self.duals[rows, label] = svm.duals
@@ -54,14 +61,14 @@ class _Pool:
 
     def refit(self, classifiers: Classifiers, limits: NDArray[np.int64]) -> Classifiers:
         """Trains each class again on its support vectors and at most `limits` of its hardest other negatives."""
-        size = classifiers.batch
-        batches = [self.vectors[start : start + size] for start in range(0, len(self.vectors), size)]
-        scores = np.concatenate(self.work.map(lambda batch: classifiers.score(np.stack(batch)), batches))
+        batches = np.split(self.places, range(classifiers.batch, len(self.places), classifiers.batch))
+        scores = np.concatenate(self.work.map(lambda batch: classifiers.score(self.shelf.get(batch)), batches))
         scores[(self.signs >= 0) | (self.duals > 0)] = -np.inf
         cuts = np.sort(scores, axis=0)[-limits.clip(1, len(scores)), np.arange(len(limits))].clip(_EASY)
         negatives = (scores >= cuts) | ((self.signs < 0) & (self.duals > 0))
-        kept = np.flatnonzero((negatives | (self.signs > 0) | (scores > _EASY)).any(axis=1))
-        self.vectors, self.signs, self.duals = [self.vectors[row] for row in kept], self.signs[kept], self.duals[kept]
+        kept = (negatives | (self.signs > 0) | (scores > _EASY)).any(axis=1)
+        self.shelf.vacate(self.places[~kept])
+        self.places, self.signs, self.duals = self.places[kept], self.signs[kept], self.duals[kept]
         return self.fit(negatives[kept])
 
 
@@ -109,14 +116,14 @@ def train_classifiers(
     Notes
     -----
     The paper trains each class alone. Here one search serves them all, and a box that one class found hard is
-    offered to the others too.
+    offered to the others too. The examples wait in a temporary file, and only the classes being fitted are in memory.
 
     References
     ----------
     Uijlings, van de Sande, Gevers and Smeulders, "Selective Search for Object Recognition", IJCV 2013.
     """
 
-    def hard_negatives(classifiers: Classifiers, key: str) -> Examples:
+    def hard_negatives(classifiers: Classifiers, key: str) -> _Shelved:
         lesson = lessons[key]
         photo, corners, objects = lesson.photo, lesson.proposals.corners[:searched], lesson.truth
         scores = classifiers.score_boxes(photo, corners, encoding)
@@ -129,21 +136,23 @@ def train_classifiers(
             chosen.update(hard[varied_rows(corners[hard], column[hard], 0.5, quota)])
         rows = sorted(chosen)
         signs = -negative[rows].astype(np.int8)
-        return Examples(box_vectors(photo, corners[rows], encoding), signs, np.zeros(signs.shape, bool))
+        return _Shelved(shelf.put(box_vectors(photo, corners[rows], encoding)), signs, np.zeros(signs.shape, bool))
 
-    pool, first = _Pool(classes, encoding, cost, work), list(examples.values())
-    near = np.concatenate([batch.near for batch in first])
-    pool.add(first)
-    if not (pool.signs > 0).any():
-        raise ValueError("no training box lies inside its photo")
-    extra = (per_positive * (pool.signs > 0).sum(axis=0)).astype(np.int64)
-    quotas, limits = (per_class + extra // len(lessons)).tolist(), limit + extra
-    others = (pool.signs < 0) & (random.random((len(near), 1)) * len(near) < _FIRST_NEGATIVES)
-    classifiers = pool.refit(pool.fit(near | others), limits)
+    with closing(Shelf()) as shelf:
+        pool = _Pool(classes, encoding, cost, shelf, work)
+        first = [_Shelved(shelf.put(batch.vectors), batch.signs, batch.near) for batch in examples.values()]
+        near = np.concatenate([batch.near for batch in first])
+        pool.add(first)
+        if not (pool.signs > 0).any():
+            raise ValueError("no training box lies inside its photo")
+        extra = (per_positive * (pool.signs > 0).sum(axis=0)).astype(np.int64)
+        quotas, limits = (per_class + extra // len(lessons)).tolist(), limit + extra
+        others = (pool.signs < 0) & (random.random((len(near), 1)) * len(near) < _FIRST_NEGATIVES)
+        classifiers = pool.refit(pool.fit(near | others), limits)
 
-    keys, count = random.permutation(list(lessons)), int(np.ceil(share * len(lessons)))
-    for number in range(rounds):
-        turn = np.roll(keys, -number * count)[:count].tolist()
-        pool.add(work.map(partial(hard_negatives, classifiers), turn))
-        classifiers = pool.refit(classifiers, limits)
-    return classifiers
+        keys, count = random.permutation(list(lessons)), int(np.ceil(share * len(lessons)))
+        for number in range(rounds):
+            turn = np.roll(keys, -number * count)[:count].tolist()
+            pool.add(work.map(partial(hard_negatives, classifiers), turn))
+            classifiers = pool.refit(classifiers, limits)
+        return classifiers
