@@ -15,8 +15,13 @@ def closed_gaps(labels: Labels, reach: float) -> Labels:
 
     if labels.min() < 0:
         raise ValueError(f"true labels count from 0, which is unlabelled, but one is {labels.min()}")
-    distance, nearest = ndimage.distance_transform_edt(labels == 0, return_indices=True)
-    return np.where(distance <= reach, labels[tuple(nearest)], 0)
+    if labels.all():
+        return labels
+    gaps = labels == 0
+    nearest = ndimage.distance_transform_edt(gaps, return_distances=False, return_indices=True)[:, gaps]
+    closed, distances = labels.copy(), np.linalg.norm(nearest - np.nonzero(gaps), axis=0)
+    closed[gaps] = np.where(distances <= reach, labels[tuple(nearest)], 0)
+    return closed
 
 
 def result_for(key: str, results: Mapping[str, NDArray[Any]], shape: tuple[int, ...]) -> NDArray[Any]:

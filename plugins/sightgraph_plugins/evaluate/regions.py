@@ -57,11 +57,16 @@ def covering(
 
 
 def _covered(segments: Labels, regions: Labels) -> float:
-    known = regions > 0
-    _, region, region_areas = np.unique(regions[known], return_inverse=True, return_counts=True)
-    _, segment, segment_areas = np.unique(segments[known], return_inverse=True, return_counts=True)
+    # Runs of pixels that are alike in both are sorted, since they are far fewer than the pixels.
+    segments, regions = segments.ravel(), regions.ravel()
+    starts = np.flatnonzero(np.append(True, (segments[1:] != segments[:-1]) | (regions[1:] != regions[:-1])))
+    known = regions[starts] > 0
+    lengths = np.diff(starts, append=len(regions))[known]
+    region, segment = (np.unique(numbers[starts[known]], return_inverse=True)[1] for numbers in (regions, segments))
+    region_areas, segment_areas = np.bincount(region, lengths), np.bincount(segment, lengths)
     # Only the pairs that meet are listed, since a full table can be far larger than the image.
-    pairs, shared = np.unique(region * len(segment_areas) + segment, return_counts=True)
+    pairs, pair = np.unique(region * len(segment_areas) + segment, return_inverse=True)
+    shared = np.bincount(pair, lengths)
     region, segment = np.divmod(pairs, len(segment_areas))
     best = np.zeros(len(region_areas))
     np.maximum.at(best, region, shared / (region_areas[region] + segment_areas[segment] - shared))

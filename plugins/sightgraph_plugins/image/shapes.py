@@ -1,5 +1,6 @@
 """Morphology. A mask's pixels are connected through their corners too, and its holes only through their sides."""
 
+import math
 from typing import Annotated, Literal
 
 import cv2
@@ -87,14 +88,24 @@ def subtract_background(values: Map, *, radius: Annotated[int, Field(ge=1, le=20
     A flat square cannot follow a slope into the border or reach the top of a dome, and would leave them as objects.
     So a polynomial of degree 4 along each axis is fitted to the ground and taken off first.
     """
-    square = np.ones((2 * radius + 1,) * 2, np.uint8)
     heights = to_map(-values if dark else values)
     heights = heights - heights.min()  # Exactly 0 on a blank image.
     down, across = (np.linalg.qr(np.vander(np.linspace(-1, 1, n, dtype=np.float32), 5))[0] for n in values.shape)
     for _ in range(2):  # Each fit inherits some of the square's error, and leaves less.
-        ground = cv2.morphologyEx(heights, cv2.MORPH_OPEN, square)
+        ground = _opened(heights, radius)
         heights = heights - down @ (down.T @ ground @ across) @ across.T
-    return np.asarray(cv2.morphologyEx(heights, cv2.MORPH_TOPHAT, square), np.float32)
+    return np.asarray(heights - _opened(heights, radius), np.float32)
+
+
+def _opened(values: Map, radius: int) -> Map:
+    """OpenCV's time goes with a square's side, so a small square is applied, and then read at a few offsets."""
+    small = math.isqrt(radius // 2)
+    square, offsets = np.ones((2 * small + 1,) * 2, np.uint8), np.zeros(2 * (radius - small) + 1, np.uint8)
+    offsets[:: len(square)] = offsets[-1] = 1
+    for operation in (cv2.erode, cv2.dilate):
+        for footprint in (square, offsets[None], offsets[:, None]):
+            values = np.asarray(operation(values, footprint, borderType=cv2.BORDER_REPLICATE))
+    return values
 
 
 def disc(radius: float) -> NDArray[np.bool_]:
