@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sightgraph import InputError, Table, read_file
+from sightgraph import Boxes, InputError, Table, read_file
 from support.files import photos, write
 
 LABELIMG_VOC = """<annotation verified="yes"><folder>x</folder><filename>a.jpg</filename><path>C:\\x\\a.jpg</path>
@@ -51,6 +51,12 @@ def test_every_tool_gives_the_same_box(load, tmp_path, name, text):
         assert {key: (b.corners.tolist(), b.labels.tolist()) for key, b in found.items()} == {
             "a": ([[10, 20, 30, 40]], ["big cat"])
         }
+
+
+@pytest.mark.parametrize("text", [CREATE_ML, COCO], ids=["create-ml", "coco"])
+def test_a_null_class_is_no_class(tmp_path, text):
+    found = read_file(write(tmp_path / "a.json", text.replace('"big cat"', "null")), Boxes)
+    assert found["a"].labels.tolist() == [""]
 
 
 def test_several_files_are_joined_unless_they_clash(load, tmp_path):

@@ -124,6 +124,11 @@ def test_a_wrong_table_is_explained(load, tmp_path, text, cause):
         load(TWO).run(table=write(tmp_path / "t.csv", text))
 
 
+def test_a_number_with_thousands_is_quoted_as_it_was_written(load, tmp_path):
+    with pytest.raises(InputError, match=r"cannot be `1,200\.25`"):
+        load("inputs: {x: float}\noutputs: {x: $x}").run(table=write(tmp_path / "t.csv", 'name,x\na,"1,200.25"'))
+
+
 def test_odd_names_and_special_files(load, tmp_path, monkeypatch):
     monkeypatch.chdir(photos(tmp_path / "in", **{"~tmp": 1}))
     os.mkfifo("pipe.png")

@@ -119,11 +119,12 @@ def test_segments_that_cannot_be_scored_are_refused(key, mask, regions, message)
     ("names", "ignore", "message"),
     [
         ("void\ncow", None, "has class 2, but `names` has no line"),
+        ("void\ncaf\xe9", None, "not UTF-8"),
         ("void\ncow\ngrass", ["cows"], "unknown class `cows`"),
         ("void\ncow\ngrass\nsky", ["cow", "grass"], "no pixels of any class"),
     ],
 )
 def test_classes_that_cannot_be_scored_are_refused(tmp_path, names, ignore, message):
-    (tmp_path / "names.txt").write_text(names)
+    (tmp_path / "names.txt").write_text(names, "latin-1")
     with pytest.raises(ValueError, match=message):
         evaluate.true_classes({"a": HALVES}, Work(), names=tmp_path / "names.txt", ignore=ignore)

@@ -9,7 +9,7 @@ from .._errors import FormatError
 from .._values.boxes import Boxes
 from .._values.keys import keys_of_images
 from .._values.table import Table
-from .boxes import CORNERS, best_first, flag
+from .boxes import CORNERS, best_first, class_name, flag
 from .jsons import read_json, shaped_as
 
 
@@ -54,7 +54,7 @@ def read_create_ml(data: bytes) -> dict[str, Boxes]:
             rows = [[entry["coordinates"][name] for name in ("x", "y", "width", "height")] for entry in entries]
             centres, sides = np.hsplit(np.array(rows, np.float64).reshape(-1, 4), 2)
             corners = np.hstack([centres - sides / 2, centres + sides / 2])
-            found.append(Boxes(corners, labels=[str(entry["label"]).strip() for entry in entries]))
+            found.append(Boxes(corners, labels=[class_name(entry["label"]) for entry in entries]))
         return _by_key([image.get("image") or image["imagefilename"] for image in images], found)
 
 

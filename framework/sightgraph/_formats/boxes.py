@@ -53,6 +53,11 @@ def best_first(boxes: Boxes) -> Boxes:
     return boxes[np.argsort(-boxes.scores, kind="stable")]
 
 
+def class_name(name: object) -> str:
+    """A class's name from JSON, which may hold a number or null."""
+    return "" if name is None else str(name).strip()
+
+
 def flag(text: str, name: str) -> bool:
     try:
         return _FLAGS[text.strip().lower().removesuffix(".0")]

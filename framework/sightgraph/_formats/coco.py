@@ -11,7 +11,7 @@ from .._errors import FormatError
 from .._values.boxes import Boxes
 from .._values.keys import keys_of_images
 from .._values.segments import Segments
-from .boxes import best_first
+from .boxes import best_first, class_name
 from .jsons import read_json, shaped_as, write_json
 from .pictures import check_size
 
@@ -124,7 +124,7 @@ def _boxes(entries: list[Any], names: Mapping[str, str]) -> Boxes:
     boxes = Boxes(
         corners,
         [entry.get("score", 1) for entry in entries],
-        [str(names.get(category, category)).strip() for category in categories],
+        [class_name(names.get(category, category)) for category in categories],
         [bool(int(entry.get("iscrowd", 0)) or int(entry.get("ignore", 0))) for entry in entries],
     )
     return best_first(boxes)

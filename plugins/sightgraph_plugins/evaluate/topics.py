@@ -58,7 +58,10 @@ def true_classes(
     occurring = sorted({number for numbers in held for number in numbers.tolist()} - {0})
     named = {number: str(number) for number in occurring}
     if names is not None:
-        lines = names.read_text("utf-8-sig").splitlines()
+        try:
+            lines = names.read_text("utf-8-sig").splitlines()
+        except UnicodeDecodeError:
+            raise ValueError(f"{names} is not UTF-8 text: save it as UTF-8") from None
         named = {number: line.strip() for number, line in enumerate(lines) if line.strip()}
         if unnamed := [number for number in occurring if number not in named]:
             raise ValueError(
