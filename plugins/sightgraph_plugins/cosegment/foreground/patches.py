@@ -145,7 +145,8 @@ def _paths(graph: RegionGraph, edges: Edges, unlike: Floats) -> tuple[Floats, Fl
 
 def _detail(lightness: NDArray[np.uint8], edges: Edges) -> Floats:
     """Edges, slopes, and the finest detail, which only what is in focus has."""
-    slopes = cv2.magnitude(*derivatives(lightness, 1.0))
+    dx, dy = derivatives(lightness, 1.0)
+    slopes = np.sqrt(dx * dx + dy * dy)  # The last bit of `cv2.magnitude` depends on where its result lies in memory.
     return np.dstack([edges.soft, slopes / 30, np.abs(lightness - blur(lightness, 0.8)) / 20])
 
 
