@@ -1,7 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
 from skimage import measure as reference
+from skimage import segmentation
 from skimage.morphology import disk
 
 from sightgraph import Boxes, Many, Table, Work
@@ -119,6 +121,25 @@ def test_superpixels_keep_to_one_side_of_an_edge():
         labels = segment.slic(pixels, side=15)
         assert labels.max() >= 11
         assert not set(labels[:, :26].ravel()) & set(labels[:, 28:].ravel())
+
+
+def test_superpixels_agree_with_scikit_image(photo):
+    lab = cv2.GaussianBlur(image.convert(photo, space="lab"), (0, 0), 0.8).astype(np.float32)
+    options = {"max_num_iter": 4, "convert2lab": False, "min_size_factor": 0.3, "start_label": 0}
+    expected = segmentation.slic(lab, lab[..., 0].size // 8**2, 0.12, **options)
+    assert np.mean(segment.slic(photo, side=8) == expected) > 0.99
+
+
+def test_measurements_agree_with_scikit_image(random):
+    labels = random.integers(1, 9, (6, 7), np.int32).repeat(7, axis=0).repeat(8, axis=1)[:40, :50] * blobs(random)
+    values = random.random(labels.shape, np.float32)
+    names = {"area": "area", "perimeter": "perimeter_crofton", "diameter": "equivalent_diameter_area"}
+    names |= {"major_axis": "axis_major_length", "minor_axis": "axis_minor_length", "eccentricity": "eccentricity"}
+    names |= {f"intensity_{name}": f"intensity_{name}" for name in ("mean", "std", "min", "max")}
+    table = measure.regions(labels, values)
+    expected = reference.regionprops_table(labels, values, [*names.values(), "centroid"])
+    for ours, theirs in (names | {"y": "centroid-0", "x": "centroid-1"}).items():
+        np.testing.assert_allclose(table[ours], expected[theirs], atol=1e-5, err_msg=ours)
 
 
 def test_a_rectangle_is_measured_in_the_files_own_numbers():
