@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -50,12 +51,13 @@ def test_bands_leave_no_seams(photo, monkeypatch):
     tall = np.tile(photo, (6, 1, 1))
     whole = segment.local_edges(tall)
     monkeypatch.setattr(edges, "_PIXELS_AT_ONCE", 1)
+    monkeypatch.setattr(edge_cues, "_PIXELS_IN_STRIP", 999)
     np.testing.assert_allclose(segment.local_edges(tall).soft, whole.soft, atol=1e-5)
 
 
 def test_histograms_sum_to_one_and_keep_the_mean_lightness(random):
     lab = random.integers(0, 256, (6, 8, 3), np.uint8)
-    histograms = edge_cues._cell_histograms(lab, *random.normal(0, 9, (2, 6, 8, 3)).astype(np.float32))
+    histograms = edge_cues._cell_histograms(lab, *random.normal(0, 9, (2, 6, 8)).astype(np.float32))
     assert histograms.min() >= 0
     np.testing.assert_allclose(np.add.reduceat(histograms, edge_cues._STARTS, axis=2), 1, rtol=1e-5)
     means = lab[..., 0].reshape(3, 2, 4, 2).mean(axis=(1, 3))
@@ -71,21 +73,31 @@ def test_tensors_agree_with_numpy(random):
     roots = random.random((5, 7, 48), np.float32)
     dx, dy = (ndimage.correlate1d(roots, [-1, 0, 1], axis, mode="nearest") for axis in (1, 0))
     expected = summed_products(dx, dy, edge_cues._STARTS)
-    np.testing.assert_allclose(edge_cues._histogram_tensors(roots), expected, atol=1e-5)
+    np.testing.assert_allclose(edge_cues._histogram_tensors(roots).mT, expected, atol=1e-5)
 
     slopes = random.normal(0, 20, (4, 5, 7, 3)).astype(np.float32)
     scaled = slopes * edge_cues._LAB_GAINS
     expected = np.dstack([summed_products(*scaled[:2], [0, 1]), summed_products(*2 * scaled[2:], [0, 1])])
-    np.testing.assert_allclose(edge_cues._lab_tensors(*slopes), expected, atol=1e-4)
+    planes = tuple(slopes[scale + axis, ..., plane].copy() for scale in (0, 2) for plane in range(3) for axis in (0, 1))
+    tensors = np.empty((12, 7), np.float32)
+    edge_cues._lab_tensors(planes, 3, tensors)
+    np.testing.assert_allclose(tensors.T, expected[3], atol=1e-4)
+
+
+def test_cells_are_stretched_as_opencv_would(random):
+    cells, rows = random.random((3, 2, 4), np.float32), np.empty((12, 2, 16), np.float32)
+    for y in range(12):
+        edge_cues._between_rows(edge_cues._widened(cells, 16), y, 12, rows[y], 0, 16)
+    np.testing.assert_allclose(rows.mT, cv2.resize(cells.mT.copy(), (16, 12)), atol=1e-6)
 
 
 def test_steering_projects_on_the_eigenvectors_of_the_summed_tensor(random):
-    slopes = random.normal(size=(3, 4, 16, 2)).astype(np.float32)
+    slopes = random.normal(size=(1, 12, 16, 2)).astype(np.float32)
     tensors = summed_products(slopes[..., 0], slopes[..., 1], range(16))
-    clutter = random.random((3, 4, 2), np.float32)
-    cues = edge_cues._steered(tuple(part.copy() for part in np.dsplit(tensors, 4)), clutter, 3, 4)
+    cues = np.empty((32, 12), np.float32)
+    edge_cues._steer(tensors[0].T.copy(), cues, 0)
     along, across = np.moveaxis(abs(slopes @ np.linalg.eigh(slopes.mT @ slopes)[1]), 3, 0)
-    np.testing.assert_allclose(cues, np.dstack([across, along, clutter]), atol=2e-3)
+    np.testing.assert_allclose(cues.T, np.dstack([across, along])[0], atol=2e-3)
 
 
 def test_thinning_agrees_with_scipy(random):

@@ -9,8 +9,9 @@ import numpy as np
 
 from sightgraph import Image, Map, kernel, node
 from sightgraph_plugins.image import blur, derivatives, resample
+from sightgraph_plugins.learn import Perceptron
 
-from .edge_cues import COARSEST_CELL, Floats, edge_cues
+from .edge_cues import COARSEST_CELL, Floats, cue_strips
 
 WEIGHTS = Path(__file__).with_name("edges.npz")
 _PIXELS_AT_ONCE = 1 << 20
@@ -57,7 +58,8 @@ def local_edges(image: Image) -> Edges:
     bands = []
     for top in range(0, height, rows):
         margin = min(top, _CUE_REACH)
-        bands.append(_judged(edge_cues(image[top - margin : top + rows + _CUE_REACH]))[margin : margin + rows])
+        strips = [_judged(cues) for cues in cue_strips(image[top - margin : top + rows + _CUE_REACH])]
+        bands.append(np.concatenate(strips).reshape(-1, width)[margin : margin + rows])
     soft = blur(np.concatenate(bands), 0.8).clip(0, 1)
     orientation = _ridge_direction(soft)
     return Edges(_thinned(soft, orientation), soft, orientation)
@@ -82,20 +84,16 @@ def edge_map(edges: Edges, image: Image, *, thin: bool = True) -> Map:
 
 
 def _judged(cues: Floats) -> Floats:
-    """The network gives the logarithm of a rate. The last row of each of its matrices is the bias."""
-    hidden, output = _network()
-    units = cues.reshape(-1, cues.shape[2]) @ hidden[:-1]
-    units += hidden[-1]
-    rate = np.exp(np.minimum(np.maximum(units, 0, out=units) @ output[:-1] + output[-1], 10))
+    """The network gives the logarithm of a rate."""
+    rate = np.exp(np.minimum(_network().scores(cues), 10))
     # The network never says 0, so it is faded out where lightness, chroma and texture are all flat.
     change = np.minimum(20 * (cues[..., 2] + cues[..., 3] + cues[..., 11]), 1)
-    return np.asarray(np.tanh(rate).reshape(change.shape) * np.where(change > 1e-3, change, 0), np.float32)
+    return np.asarray(np.tanh(rate) * np.where(change > 1e-3, change, 0), np.float32)
 
 
 @cache
-def _network() -> tuple[Floats, Floats]:
-    with np.load(WEIGHTS) as layers:
-        return layers["hidden"], layers["output"]
+def _network() -> Perceptron:
+    return Perceptron.load(WEIGHTS)
 
 
 def _ridge_direction(soft: Floats) -> Floats:
