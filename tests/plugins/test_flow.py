@@ -77,6 +77,19 @@ def test_warps_and_labels_match_scipy(flow, random):
     assert np.array_equal(flows.carry_labels(image[..., 0].astype("i4"), flow), nearest)
 
 
+@pytest.mark.parametrize("shape", [(2, 70_000), (70_000, 2)])
+def test_sides_too_long_for_opencv_leave_no_seams(shape):
+    random = np.random.default_rng(0)
+    values = random.integers(0, 256, shape).astype(np.float32)
+    flow = (random.integers(-8, 9, (*shape, 2)) / 4).astype(np.float32)
+    ends = grid(shape) + flow
+    inside = within(ends, shape)
+    np.testing.assert_allclose(flows.warp_map(values, flow), sampled(values, ends) * inside, atol=1e-3)
+    nearest = np.where(inside, sampled(values, np.floor(ends + 0.5)), -1)
+    assert np.array_equal(flows.carry_labels(values.astype("i4"), flow, fill=-1), nearest)
+    assert np.array_equal(flows.warp(flat(9, shape), flow)[..., 2], 9 * inside)
+
+
 def test_the_round_trip_matches_scipy(flow, random):
     back = random.normal(0, 3, (11, 12, 2)).astype(np.float32)
     ends = (grid(flow.shape) + flow).clip(0, [11, 10])

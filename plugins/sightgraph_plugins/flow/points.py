@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sightgraph import Flow, Table, kernel, node
 
-from .following import flow_at
+from .fields import KNOWN_BELOW
 
 _NUMBER = re.compile(r"([+-]?\d*[.,]?\d+(e[+-]?\d+)?|nan)?", re.IGNORECASE | re.ASCII)
 
@@ -60,5 +60,28 @@ def _flows_at(flow: Flow, places: NDArray[np.float64]) -> NDArray[np.float64]:
     vectors = np.full(places.shape, np.nan)
     for index, (x, y) in enumerate(places):
         if flow.size and np.isfinite(x + y):
-            vectors[index] = flow_at(flow, x, y)
+            vectors[index] = _flow_at(flow, x, y)
     return vectors
+
+
+@kernel(inline="always")
+def _flow_at(flow: Flow, x: float, y: float) -> tuple[float, float]:
+    """The interpolated flow at a point, or at the nearest within the image. NaN if unknown flow has a share in it."""
+    (left, right, across), (top, bottom, down) = _between(x, flow.shape[1]), _between(y, flow.shape[0])
+    dx = dy = 0.0
+    for row, height in ((top, 1 - down), (bottom, down)):
+        for column, width in ((left, 1 - across), (right, across)):
+            u, v = flow[row, column, 0], flow[row, column, 1]
+            if not (abs(u) < KNOWN_BELOW and abs(v) < KNOWN_BELOW):
+                return np.nan, np.nan
+            dx += height * width * u
+            dy += height * width * v
+    return dx, dy
+
+
+@kernel(inline="always")
+def _between(position: float, length: int) -> tuple[np.uint64, np.uint64, float]:
+    """The pixels on either side of a position, and the second's share. Without a share, it is the first again."""
+    position = min(max(position, 0.0), length - 1.0)
+    first = int(position)
+    return np.uint64(first), np.uint64(first + (position > first)), position - first
