@@ -4,12 +4,24 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from sightgraph_plugins.learn import fit_kmeans, nearest_centers
+from sightgraph_plugins.learn import fit_kmeans, kmeans, nearest_centers
 
 
 @pytest.mark.parametrize("offset", [0, 3000])  # Far from the origin, float32 products cannot tell centres apart.
 def test_the_nearest_centre_is_exact(random, offset):
     points, centers = (random.integers(0, 9, (count, 7)) + offset for count in (9000, 50))
+    assert np.array_equal(nearest_centers(points, centers), cdist(points, centers).argmin(axis=1))
+
+
+@pytest.mark.parametrize("offset", [0, 3000])
+def test_sketches_of_long_vectors_rule_out_no_nearest_centre(random, offset):
+    mixing = random.integers(-2, 3, (12, 100))
+    points, centers = (
+        random.integers(0, 3, (count, 12)) @ mixing + random.integers(0, 3, (count, 100)) + offset
+        for count in (1100, 299)
+    )
+    centers[200:210] = centers[:10]  # Ties.
+    assert kmeans._main_axes(centers.astype(np.float32)) is not None
     assert np.array_equal(nearest_centers(points, centers), cdist(points, centers).argmin(axis=1))
 
 

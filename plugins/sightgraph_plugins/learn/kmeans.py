@@ -12,6 +12,8 @@ __all__ = ["fit_kmeans", "nearest_centers"]
 _SCORES_AT_ONCE = 1 << 18  # A block of points × centres that stays in the processor's cache.
 _POINTS_PER_TASK = 8192
 _EPSILON = float(np.finfo(np.float32).eps)
+_SKETCH_FROM = (1024, 256, 96)  # With fewer points, centres or dimensions, sketches cost more than they save.
+_MOST_LEFT_OUT = 0.25  # Of the centres' variance. Beyond it, sketches rule out too few centres.
 
 
 def fit_kmeans(
@@ -49,22 +51,49 @@ def fit_kmeans(
 
 
 def nearest_centers(points: NDArray[Any], centers: NDArray[Any], work: Work | None = None) -> NDArray[np.int32]:
-    """For each row of `points`, the row of `centers` at the least Euclidean distance. The first wins a tie."""
+    """For each row of `points`, the row of `centers` at the least Euclidean distance. The first wins a tie.
+
+    Notes
+    -----
+    One matrix product bounds all distances from below, and true distances decide among the centres that this leaves.
+    Long vectors enter the product as sketches of a quarter of their length, where those hold most of their variance.
+    """
     centers = _matrix(centers)
     if len(centers) == 0 or points.shape[1:] != centers.shape[1:]:
         raise ValueError(f"points of shape {points.shape} cannot be assigned to centres of shape {centers.shape}")
     halves = np.square(centers).sum(axis=1) / 2
-    columns, rows = np.ascontiguousarray(centers.T), max(128, _SCORES_AT_ONCE // len(centers))
+    axes = _main_axes(centers) if np.greater_equal((len(points), *centers.shape), _SKETCH_FROM).all() else None
+    columns, rows = np.ascontiguousarray(_sketch(centers, axes).T), max(128, _SCORES_AT_ONCE // len(centers))
     labels = np.empty(len(points), np.int32)
 
     def assign(first: int) -> None:
         last = min(first + _POINTS_PER_TASK, len(points))
         for start in range(first, last, rows):
             block = _matrix(points[start : min(start + rows, last)])
-            _choose(block, centers, block @ columns, halves, labels[start : start + len(block)])
+            _choose(block, centers, _sketch(block, axes) @ columns, halves, labels[start : start + len(block)])
 
     (work or Work()).map(assign, range(0, len(points), _POINTS_PER_TASK))
     return labels
+
+
+def _main_axes(centers: NDArray[np.float32]) -> NDArray[np.float32] | None:
+    """Orthonormal columns that nearly span the centres, and one of zeros. Two rounds of subspace iteration."""
+    axes = centers[np.linspace(0, len(centers) - 1, centers.shape[1] // 4 - 1).astype(int)].T
+    for _ in range(2):
+        axes = np.linalg.qr(centers.T @ (centers @ axes).astype(float))[0].astype(np.float32)
+    spread = centers - centers.mean(axis=0)
+    if np.square(spread @ axes).sum() > (1 - _MOST_LEFT_OUT) * np.square(spread).sum():
+        return np.pad(axes, ((0, 0), (0, 1)))
+    return None
+
+
+def _sketch(vectors: NDArray[np.float32], axes: NDArray[np.float32] | None) -> NDArray[np.float32]:
+    """Each vector along `axes`, then the length of the rest. Two sketches' product is no less than the vectors'."""
+    if axes is None:
+        return vectors
+    sketches = vectors @ axes
+    _add_rests(vectors, sketches)
+    return sketches
 
 
 def _matrix(values: NDArray[Any]) -> NDArray[np.float32]:
@@ -90,6 +119,21 @@ def _squared_distance(a: NDArray[np.float32], b: NDArray[np.float32]) -> np.floa
     for i in range(len(a)):
         total += (a[i] - b[i]) * (a[i] - b[i])
     return total
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _square(vector: NDArray[np.float32]) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(vector)):
+        total += vector[i] * vector[i]
+    return total
+
+
+@kernel
+def _add_rests(vectors: NDArray[np.float32], sketches: NDArray[np.float32]) -> None:
+    longer = 1 + 4 * _EPSILON * vectors.shape[1]  # So that rounding cannot shorten a rest.
+    for row in range(len(vectors)):
+        sketches[row, -1] = np.sqrt(max(longer * _square(vectors[row]) - _square(sketches[row]), 0))
 
 
 @kernel
@@ -120,33 +164,38 @@ def _choose(
     halves: NDArray[np.float32],
     labels: NDArray[np.int32],
 ) -> None:
-    """BLAS rounds `products` in its own way, so they only shortlist: true distances decide among near ties."""
-    widest, lowest = halves.max(), np.empty(1, np.float32)
-    bits, lowest_bits = products.view(np.int32), lowest.view(np.int32)  # They sort as floats, and vectorize.
+    """BLAS rounds `products` in its own way, so they only shortlist: true distances decide."""
+    count, widest, bits = len(centers), halves.max(), products.view(np.int32)  # They sort as floats, and vectorize.
+    numbering = np.int32(2 ** int(np.ceil(np.log2(count))) - 1)  # The lowest bits make room for a centre's number.
+    close = np.zeros(count + 7 & -8, np.uint8)
+    eights, rivals = close.view(np.uint64), np.empty(count + 8, np.uint32)
     for point in range(len(points)):
-        costs, half = products[point], np.float32(0)
-        for value in points[point]:
-            half += value * value / np.float32(2)
-        rounding = np.float32(4 * _EPSILON * (points.shape[1] + 2) * (half + widest))
-        for center in range(len(costs)):
-            costs[center] = abs(halves[center] - costs[center] + half)
-        low = bits[point, 0]
-        for center in range(len(costs)):
-            low = min(low, bits[point, center])
-        lowest_bits[0] = low
-        limit = lowest[0] + rounding
-        rivals = chosen = np.int32(0)
-        for center in range(len(costs)):
-            close = np.int32(costs[center] <= limit)
-            rivals, chosen = np.int32(rivals + close), np.int32(chosen + close * center)
-        if rivals != 1:
-            chosen, least = np.int32(0), np.float32(np.inf)
-            for center in range(len(costs)):
-                if costs[center] <= limit:
-                    gap = _squared_distance(points[point], centers[center])
-                    if gap < least:
-                        chosen, least = np.int32(center), gap
+        costs, half = products[point], _square(points[point]) / np.float32(2)
+        for center in range(count):
+            costs[center] = max(halves[center] - costs[center] + half, np.float32(0))
+        lowest = np.int32(2**31 - 1)
+        for center in range(count):
+            lowest = min(lowest, np.int32(bits[point, center] & ~numbering | center))
+        chosen = lowest & numbering
+        least = _squared_distance(points[point], centers[chosen])
+        limit = np.float32(least / 2 + 4 * _EPSILON * (points.shape[1] + 2) * (half + widest))
+        contenders = np.int32(0)
+        for center in range(count):
+            close[center] = costs[center] <= limit
+            contenders = np.int32(contenders + np.int32(costs[center] <= limit))
         labels[point] = chosen
+        if contenders == 1:
+            continue
+        close[chosen], listed = 0, np.uint64(0)
+        for eight in range(len(eights)):
+            if eights[eight]:
+                for center in range(8 * eight, 8 * eight + 8):
+                    rivals[listed] = center
+                    listed += close[np.uint64(center)]
+        for rival in rivals[:listed]:
+            gap = _squared_distance(points[point], centers[rival])
+            if gap < least or (gap == least and rival < labels[point]):
+                labels[point], least = rival, gap
 
 
 @kernel
