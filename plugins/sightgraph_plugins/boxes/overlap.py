@@ -16,8 +16,7 @@ def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float32]:
     rows = np.array(first, np.float32, order="C").reshape(-1, 4)
     sides = np.array(np.reshape(second, (-1, 4)).T, np.float32, order="C")
     overlaps = np.empty((len(rows), sides.shape[1]), np.float32)
-    for box, row in zip(rows, overlaps, strict=True):
-        _overlaps(box, sides, 0, False, row)
+    _all_overlaps(rows, sides, overlaps)
     return overlaps
 
 
@@ -63,7 +62,7 @@ def surviving_rows(
         raise ValueError("boxes cannot be ranked: a score is NaN")
     limit = len(boxes) if limit is None else min(limit, len(boxes))
     rows, scores = [np.empty(0, np.int64)], [np.empty(0)]
-    for label in np.unique(boxes.labels):
+    for label in set(boxes.labels.tolist()):
         group = np.flatnonzero(boxes.labels == label)
         taken, lowered = _take_greedily(
             boxes.corners[group],
@@ -78,6 +77,12 @@ def surviving_rows(
     all_rows, all_scores = np.concatenate(rows), np.concatenate(scores)
     order = np.lexsort((all_rows, -all_scores))[:limit]
     return all_rows[order], all_scores[order].astype(np.float32)
+
+
+@kernel
+def _all_overlaps(rows: NDArray[np.float32], sides: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    for row in range(len(rows)):
+        _overlaps(rows[row], sides, 0, False, out[row])
 
 
 @kernel

@@ -9,7 +9,7 @@ from .flow import SINK, max_flow
 from .moves import swap
 from .network import Network, connect, new_network, split_pair
 from .solvers import Solver, solver_named
-from .terms import Floats, Ints, checked_costs, checked_pairs, checked_unary
+from .terms import Floats, Ints, checked_costs, checked_pairs, checked_unary, checked_weights
 
 
 def cut(unary: ArrayLike, pairs: ArrayLike, weights: ArrayLike, *, solver: Solver = "builtin") -> NDArray[np.bool_]:
@@ -38,12 +38,14 @@ def cut(unary: ArrayLike, pairs: ArrayLike, weights: ArrayLike, *, solver: Solve
     costs = checked_unary(unary)
     if costs.shape[1] != 2:
         raise ValueError(f"a binary cut needs unary costs for 2 labels, but has them for {costs.shape[1]}")
-    if np.ndim(weights) <= 1:
-        return swap(costs, pairs, weights, solver=solver).astype(np.bool_)
     ends = checked_pairs(pairs, len(costs))
-    tables = _checked_tables(weights, len(ends))
     network = new_network(len(costs), len(ends))
-    _load_tables(network, costs, ends, tables)
+    if np.ndim(weights) > 1:
+        _load_tables(network, costs, ends, _checked_tables(weights, len(ends)))
+    elif (strengths := checked_weights(weights, len(ends))).max(initial=0) < np.inf:
+        _load_weights(network, costs, ends, strengths)
+    else:  # A swap also checks that the ties can be kept.
+        return swap(costs, ends, strengths, solver=solver).astype(np.bool_)
     solver_named(solver)(network, len(costs))
     return np.equal(network.tree, SINK)
 
@@ -82,11 +84,25 @@ def _checked_tables(weights: ArrayLike, count: int) -> Floats:
 
 
 @kernel
-def _load_tables(network: Network, unary: Floats, pairs: Ints, tables: Floats) -> None:
+def _load_weights(network: Network, unary: Floats, pairs: Ints, weights: Floats) -> None:
+    _load_nodes(network, unary, pairs)
+    residual, reverse, pair_arc = network.residual, network.reverse, network.pair_arc
+    for pair in range(len(pairs)):
+        residual[pair_arc[pair]] = residual[reverse[pair_arc[pair]]] = weights[pair]
+
+
+@kernel(inline="always")
+def _load_nodes(network: Network, unary: Floats, pairs: Ints) -> None:
     connect(network, len(unary), pairs)
-    terminal, residual, reverse, pair_arc = network.terminal, network.residual, network.reverse, network.pair_arc
+    terminal = network.terminal
     for node in range(len(unary)):
         terminal[node] = unary[node, 1] - unary[node, 0]
+
+
+@kernel
+def _load_tables(network: Network, unary: Floats, pairs: Ints, tables: Floats) -> None:
+    _load_nodes(network, unary, pairs)
+    terminal, residual, reverse, pair_arc = network.terminal, network.residual, network.reverse, network.pair_arc
     for pair in range(len(pairs)):
         arc = pair_arc[pair]
         residual[arc], residual[reverse[arc]], at_i, at_j = split_pair(

@@ -24,12 +24,16 @@ def energy(
 def checked_terms(unary: ArrayLike, pairs: ArrayLike, weights: ArrayLike) -> tuple[Floats, Ints, Floats]:
     costs = checked_unary(unary)
     ends = checked_pairs(pairs, len(costs))
+    return costs, ends, checked_weights(weights, len(ends))
+
+
+def checked_weights(weights: ArrayLike, count: int) -> Floats:
     strengths = checked_costs(weights, "weights")
-    if strengths.shape != (len(ends),):
-        raise ValueError(f"weights need one value for each of {len(ends)} pairs, but have shape {strengths.shape}")
+    if strengths.shape != (count,):
+        raise ValueError(f"weights need one value for each of {count} pairs, but have shape {strengths.shape}")
     if strengths.min(initial=0) < 0:
         raise ValueError(f"weights cannot be negative, but pair {strengths.argmin()} has {strengths.min():g}")
-    return costs, ends, strengths
+    return strengths
 
 
 def checked_costs(values: ArrayLike, name: str) -> Floats:
