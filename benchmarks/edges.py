@@ -1,17 +1,14 @@
-"""The local edge detector's accuracy on a BSDS folder, and its time on one core."""
+"""The local edge detector's accuracy on a BSDS folder."""
 
 import argparse
-import time
 from pathlib import Path
 
 import cv2
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sightgraph import Many, Work
 from sightgraph_plugins.evaluate import bsds_boundaries
 from sightgraph_plugins.evaluate.drawings import read_bsds
-from sightgraph_plugins.image import resample
 from sightgraph_plugins.segment import local_edges
 
 
@@ -25,14 +22,6 @@ def main() -> None:
     truth = {path.stem: read_bsds(path.read_bytes()) for path in sorted(options.data.glob("groundTruth/*.mat"))}
     photos = {key: cv2.imread(str(options.data / "images" / f"{key}.jpg"))[..., ::-1].copy() for key in truth}
     maps = Many({key: local_edges(photo).strength for key, photo in photos.items()})
-
-    seconds = []
-    for photo in photos.values():
-        small = resample(photo, (256, 256))
-        start = time.perf_counter()
-        local_edges(small)
-        seconds.append(time.perf_counter() - start)
-    print(f"256×256: {1000 * np.median(seconds):.0f} ms")
 
     keys = list(truth)
     for name, half in {"held out": keys[1::2], "fitted on": keys[::2]}.items():  # As scripts/fit_edges.py splits.

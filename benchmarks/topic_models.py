@@ -10,18 +10,16 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from measuring import measure
 from PIL import Image
+from races.timing import Contrib
 from skimage import data as samples
 from threadpoolctl import threadpool_limits
 
 from sightgraph import Work
 from sightgraph_plugins import features, learn, segment
 
-TOMOTOPY = Path(__file__).with_name("topic_models_tomotopy.py")
 TOPICS, ALPHA, BETA = 25, 0.5, 0.5
 VOCABULARY, STEP = 1000, 4
 SCALES = [100, 150, 220, 330, 500, 750]
@@ -58,19 +56,15 @@ def build_corpora(photos: list[np.ndarray]) -> tuple[learn.Corpus, learn.Corpus]
     return learn.Corpus.concatenate(parts[0]), learn.Corpus.concatenate(parts[1])
 
 
-def fit_ours(model: Callable, corpus: learn.Corpus, seed: int) -> tuple[np.ndarray, float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
+def fit_ours(model: Callable, corpus: learn.Corpus, seed: int) -> tuple[np.ndarray, float]:
+    start = time.process_time()
     topics = model(corpus, np.random.default_rng(seed), Work(), topics=TOPICS)
-    return topics.words, time.perf_counter() - wall, time.process_time() - cpu
+    return topics.words, time.process_time() - start
 
 
-def fit_tomotopy(python: Path, corpus: learn.Corpus, seed: int) -> tuple[np.ndarray, float, float]:
-    with TemporaryDirectory() as folder:
-        source, out = Path(folder, "corpus.npz"), Path(folder, "topics.npz")
-        np.savez(source, **asdict(corpus))
-        measure([python, TOMOTOPY, source, *map(str, (TOPICS, ALPHA, BETA, seed)), out])
-        with np.load(out) as result:
-            return result["words"].astype(np.float32), float(result["wall"]), float(result["cpu"])
+def fit_tomotopy(python: Path, corpus: learn.Corpus, seed: int) -> tuple[np.ndarray, float]:
+    cpu, words = Contrib("lda", asdict(corpus), TOPICS, ALPHA, BETA, seed).run(python, 0)
+    return words, cpu
 
 
 def main() -> None:
@@ -91,20 +85,20 @@ def main() -> None:
         "learn.plsa": partial(fit_ours, learn.plsa),
         "tomotopy": partial(fit_tomotopy, options.peer_python),
     }
-    print(f"{'':12}{'seed':>5}{'wall':>10}{'CPU':>10}{'perplexity':>12}")
+    print(f"{'':12}{'seed':>5}{'CPU':>10}{'perplexity':>12}")
     for name, fit in fitters.items():
         for seed in range(options.seeds):
-            words, wall, cpu = fit(train, seed)
+            words, cpu = fit(train, seed)
             score = learn.held_out_perplexity(test, learn.Topics(words, ALPHA), np.random.default_rng(0))
-            print(f"{name:12}{seed:5}{wall:8.2f} s{cpu:8.2f} s{score:12.1f}", flush=True)
+            print(f"{name:12}{seed:5}{cpu:8.2f} s{score:12.1f}", flush=True)
 
     for copies in (1, 10):
         corpus = learn.Corpus.concatenate([train] * copies)
         tracemalloc.start()
-        _, wall, cpu = fit_ours(lda, corpus, 0)
+        _, cpu = fit_ours(lda, corpus, 0)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        print(f"learn.lda on {len(corpus):,} segments: {wall:.2f} s, CPU {cpu:.2f} s, {peak:.0f} MB beside the corpus")
+        print(f"learn.lda on {len(corpus):,} segments: CPU {cpu:.2f} s, {peak:.0f} MB beside the corpus")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The races that benchmarks/nodes.py runs."""
