@@ -2,7 +2,7 @@ description: Find the modern view of an old photo or a painting, align the two b
 extends: exemplar-search
 inputs:
   shortlist: {type: int, default: 100, doc: How many of the best search results to try to align.}
-set: {flips: false, entries.longest: 800, ranked.count: $shortlist}
+set: {flips: false, entries.longest: 800, scanned.count: $shortlist, ranked.count: $shortlist}
 nodes:
   # Each of the search's matches is aligned with the query.
   part: {use: exemplar.framed_part, query: $query, frame: $frame}

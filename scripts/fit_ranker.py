@@ -5,7 +5,6 @@ Run this again after changing the cues or the graph's trees. The same photos giv
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +16,9 @@ from sklearn.neural_network import MLPRegressor
 
 import sightgraph
 from sightgraph_plugins.boxes import iou
+from sightgraph_plugins.learn import Perceptron
 from sightgraph_plugins.recognition import mirror_boxes
-from sightgraph_plugins.selective_search import Candidates, Ranker
+from sightgraph_plugins.selective_search import Candidates
 from sightgraph_plugins.selective_search.ranker import WEIGHTS
 
 GRAPH = {
@@ -58,7 +58,7 @@ def sample(candidates: Candidates, objects: sightgraph.Boxes, random: np.random.
     return Examples(candidates.cues[kept], worth[kept], 1 / chances[kept])
 
 
-def fit(examples: Examples) -> Ranker:
+def fit(examples: Examples) -> Perceptron:
     """Poisson regression, so that the network's output is the logarithm of the expected worth."""
     cues, worth, weights = examples
     mean, spread = cues.mean(axis=0, dtype=float), cues.std(axis=0, dtype=float) + 1e-6
@@ -72,7 +72,7 @@ def fit(examples: Examples) -> Ranker:
         random_state=0,
     )
     fit_briefly(network, (cues - mean) / spread, worth / np.average(worth, weights=weights), weights)
-    return Ranker(*for_raw_cues(network.coefs_, network.intercepts_, mean, spread).layers)
+    return for_raw_cues(network.coefs_, network.intercepts_, mean, spread)
 
 
 def main() -> None:
@@ -85,7 +85,7 @@ def main() -> None:
     if not samples:
         parser.error(f"{options.data / 'annotations'} holds no .xml files")
     examples = Examples(*map(np.concatenate, zip(*samples, strict=True)))
-    np.savez(options.output, **asdict(fit(examples)))
+    np.savez(options.output, *fit(examples).layers)
     print(f"Fitted on {len(examples.cues):,} boxes from {len(samples) // 2:,} photos: {options.output}")
 
 

@@ -1,6 +1,7 @@
 """`--only model`, and `model=FILE` later."""
 
 import io
+import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import sightgraph
 from sightgraph import Boxes, FormatError, GraphError, RunError, Segments, Table, read_file
 from sightgraph._formats import npz
 from support import toy
@@ -119,3 +121,13 @@ def test_saved_arrays_load_without_a_copy_and_numpy_opens_them_too():
     assert np.array_equal(np.load(io.BytesIO(data))["1"], array)
     with pytest.raises(FormatError, match="damaged"):
         npz.read_npz(data[:3000] + b"flip" + data[3004:])
+
+
+def test_no_single_damaged_byte_of_a_saved_result_escapes_as_another_error():
+    data, refused = npz.write_npz(np.arange(3)), 0
+    for place, value in itertools.product(range(len(data)), (1, 0x28, 0xFF)):
+        try:
+            assert npz.read_npz(data[:place] + bytes([value]) + data[place + 1 :]).tolist() == [0, 1, 2]
+        except sightgraph.FormatError:
+            refused += 1
+    assert refused > len(data)

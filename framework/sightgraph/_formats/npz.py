@@ -8,6 +8,7 @@ import io
 import json
 import math
 import struct
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -24,6 +25,7 @@ VERSION = 1
 # Each member is padded to start on a boundary, so that an index of gigabytes can be used where it lies.
 _ALIGNMENT, _PADDING_ID, _ZIP64_SIZES = 64, 0xD935, 20
 _PADDING = struct.Struct("<HH")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, struct.error, tokenize.TokenError)
 _ENTRY = struct.Struct("<26xHH")  # A member's header ends with the lengths of its name and its extra fields.
 
 
@@ -56,7 +58,7 @@ def read_npz(data: bytes, expected: Iterable[object] = ()) -> Any:
                 )
             arrays = [_member(archive, data, index) for index in range(len(archive.namelist()) - 1)]
             return unflatten(header["value"], arrays, expected)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RecursionError, struct.error, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise FormatError(f"it is damaged, or not an .npz file: {error}") from error
 
 

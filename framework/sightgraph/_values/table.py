@@ -11,6 +11,12 @@ from .columns import Rows, as_many
 from .shown import Shown
 
 
+class MissingColumnError(KeyError, ValueError):
+    """A failed look-up to a program, and bad input to a node. A plain KeyError would print its sentence in quotes."""
+
+    __str__ = ValueError.__str__
+
+
 @dataclass(init=False, eq=False)
 class Table(Shown):
     """Named columns of numbers or text. `table["score"]` is a column, and `table[:10]` selects rows."""
@@ -35,6 +41,6 @@ class Table(Shown):
     def __getitem__(self, index: str | Rows) -> "NDArray[Any] | Table":
         if isinstance(index, str):
             if index not in self.columns:
-                raise KeyError(f"the table has no column `{index}`, only {', '.join(self.columns) or 'none'}")
+                raise MissingColumnError(f"the table has no column `{index}`, only {', '.join(self.columns) or 'none'}")
             return self.columns[index]
         return Table({name: values[as_many(index)] for name, values in self.columns.items()})

@@ -6,13 +6,12 @@ from .grouping import merge
 from .outlines import masks
 from .pairing import add_pairs
 from .pictures import draw_levels
-from .ranker import Ranker, score
+from .ranker import score
 from .ranking import rank
 from .tree import Tree
 
 __all__ = [
     "Candidates",
-    "Ranker",
     "Tree",
     "add_pairs",
     "contours",
