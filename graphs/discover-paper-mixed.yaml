@@ -2,6 +2,6 @@ description: The published object discovery, with colour words beside SIFT and s
 extends: discover-paper
 set: {colors.step: 6, documents.words: [$words, $colors]}
 nodes:
-  search: {use: selective-search-masks, image: $small, outlined.limit: 40}
+  search: {use: selective-search-masks, image: $small.image, outlined.limit: 40}
   proposed: {use: discovery.to_pool, segments: $search.masks}
-  pool: {use: discovery.join_pools, image: $small, pools: [$pieces, $proposed], per: [collection]}
+  pool: {use: discovery.join_pools, image: $small.image, pools: [$pieces, $proposed], per: [collection]}

@@ -7,12 +7,12 @@ inputs:
 set: {sift.step: 6, sift.cell: 4, sift.root: false, vocabulary.size: 2000, vocabulary.per_word: 30}
 nodes:
   # One eigendecomposition at each size serves every number of segments.
-  shrunk: {use: image.resize, image: $small, longest: {each: $scales}}
+  shrunk: {use: image.resize, image: $small.image, longest: {each: $scales}}
   energy: {use: segment.contour_energy, image: $shrunk}
   spectrum: {use: segment.cut_spectrum, energy: $energy, regularization: 1}
   cut: {use: segment.normalized_cuts, spectrum: $spectrum, segments: {each: $cuts}}
   pieces: {use: discovery.to_pool, segments: $cut}
-  pool: {use: discovery.join_pools, image: $small, pools: $pieces, per: [collection]}
+  pool: {use: discovery.join_pools, image: $small.image, pools: $pieces, per: [collection]}
 
   documents: {use: discovery.count_words, pool: $pool, words: [$words], per: [collection]}
   corpus: {use: discovery.gather_documents, documents: $documents}

@@ -5,22 +5,21 @@ inputs:
   size: {type: int, default: 320, doc: The longer side at which photos are worked on.}
   features: {type: Node, default: {use: features.hog_pyramid, smallest: 1000}, doc: Turns an `image` into a features.Pyramid.}
 nodes:
-  small: {use: image.resize, image: $collection, longest: $size}
-  full_size: {use: image.size_of, image: $collection}
+  small: {use: image.shrink, image: $collection, longest: $size}
 
   # Visual words: fine and coarse SIFT, and colour.
-  sift: {use: features.dense_sift, image: $small, cell: 3, root: true}
+  sift: {use: features.dense_sift, image: $small.image, cell: 3, root: true}
   samples: {use: features.sample_sift, sift: $sift}
   vocabulary: {use: features.fit_vocabulary, samples: $samples, size: 400, dimensions: 32}
   words: {use: features.assign_words, sift: $sift, vocabulary: $vocabulary}
-  coarse_sift: {use: features.dense_sift, image: $small, cell: 6, root: true}
+  coarse_sift: {use: features.dense_sift, image: $small.image, cell: 6, root: true}
   coarse_words: {use: features.assign_words, sift: $coarse_sift, vocabulary: $vocabulary}
-  colors: {use: features.color_words, image: $small}
-  cells: {use: $features, image: $small}
+  colors: {use: features.color_words, image: $small.image}
+  cells: {use: $features, image: $small.image}
 
   # Many segmentations, and the segments among them that look whole.
-  edges: {use: segment.local_edges, image: $small}
-  superpixels: {use: segment.felzenszwalb, image: $small, scale: 40, sigma: 0.6, min_size: 40}
+  edges: {use: segment.local_edges, image: $small.image}
+  superpixels: {use: segment.felzenszwalb, image: $small.image, scale: 40, sigma: 0.6, min_size: 40}
   regions: {use: segment.region_graph, regions: $superpixels}
   merged:
     use: discovery.merge_regions
@@ -29,7 +28,7 @@ nodes:
     color: $colors
     texture: $words
     color_share: {each: [0.2, 0.5, 0.9]}
-  joined: {use: discovery.join_pools, image: $small, pools: $merged, per: [collection], smallest: 0.03}
+  joined: {use: discovery.join_pools, image: $small.image, pools: $merged, per: [collection], smallest: 0.03}
   pool: {use: discovery.keep_whole, pool: $joined, edges: $edges, color: $colors, texture: $words}
 
   # Each segment as a vector.
@@ -45,12 +44,12 @@ nodes:
   # The topics.
   model: {use: discovery.find_groups, points: $points, topics: $topics}
   scores: {use: discovery.likeness_scores, points: $points, groups: $model}
-  candidates: {use: discovery.suppress_copies, original: $full_size, pool: $pool, scores: $scores}
+  candidates: {use: discovery.suppress_copies, original: $small.original, pool: $pool, scores: $scores}
   ranked: {use: discovery.rank_segments, candidates: $candidates}
 
-  topic: {use: image.segment_montages, segments: $ranked, photos: $small}
+  topic: {use: image.segment_montages, segments: $ranked, photos: $small.image}
   small_map: {use: discovery.topic_map, pool: $pool, scores: $scores}
-  full_map: {use: image.restore_labels, labels: $small_map, original: $full_size}
+  full_map: {use: image.restore_labels, labels: $small_map, original: $small.original}
 outputs:
   segments: {from: $ranked, doc: Each topic's best 100. The category is the topic.}
   montages: {from: $topic, format: jpeg, doc: Each topic's best segments.}

@@ -9,19 +9,23 @@ inputs:
   features: {type: Node, default: recognize-features, doc: A graph from `image` to `features`.}
 nodes:
   labels: {use: recognition.choose_classes, truth: $train_boxes, classes: $classes}
-  train_small: {use: image.resize, image: $train, longest: $size}
-  truth: {use: boxes.rescale, boxes: $train_boxes, source: $train, target: $train_small}
-  train_search: {use: $search, image: $train_small}
+  train_small: {use: image.shrink, image: $train, longest: $size}
+  truth: {use: boxes.rescale, boxes: $train_boxes, source: $train_small.original, target: $train_small.image}
+  train_search: {use: $search, image: $train_small.image}
 
   # The codebooks.
-  picked: {use: recognition.pick_photos, photos: $train_small}
+  picked: {use: recognition.pick_photos, photos: $train_small.image}
   picked_features: {use: $features, image: $picked}
   samples: {use: recognition.sample_features, features: $picked_features.features}
   encoding: {use: recognition.fit_encoding, samples: $samples}
 
   # What each training photo teaches.
-  train_features: {use: $features, image: $train_small}
-  train_photos: {use: recognition.encode, image: $train_small, features: $train_features.features, encoding: $encoding}
+  train_features: {use: $features, image: $train_small.image}
+  train_photos:
+    use: recognition.encode
+    image: $train_small.image
+    features: $train_features.features
+    encoding: $encoding
   lessons:
     use: recognition.lesson
     photo: $train_photos
@@ -33,9 +37,9 @@ nodes:
   scenes: {use: recognition.describe_scene, lesson: $lessons, encoding: $encoding}
 
   # And its mirror image.
-  mirror: {use: image.mirror_image, image: $train_small}
-  mirror_truth: {use: recognition.mirror_boxes, boxes: $truth, image: $train_small}
-  mirror_proposals: {use: recognition.mirror_boxes, boxes: $train_search.proposals, image: $train_small}
+  mirror: {use: image.mirror_image, image: $train_small.image}
+  mirror_truth: {use: recognition.mirror_boxes, boxes: $truth, image: $train_small.image}
+  mirror_proposals: {use: recognition.mirror_boxes, boxes: $train_search.proposals, image: $train_small.image}
   mirror_features: {use: $features, image: $mirror}
   mirror_photos: {use: recognition.encode, image: $mirror, features: $mirror_features.features, encoding: $encoding}
   mirrored:

@@ -19,7 +19,7 @@ from .maps import to_image, to_map
 from .montages import montage, ranked_photos, rows_by_photo, segment_montages
 from .overlays import borders, draw_labels, draw_mask, tinted
 from .plotting import plotted
-from .restoring import Size, restore_image, restore_labels, restore_map, restore_mask, size_of
+from .restoring import Size, restore_image, restore_labels, restore_map, restore_mask, shrink, size_of
 from .shapes import disc, distance, fill_holes, morphology, remove_small, subtract_background
 from .sheets import TILE, contact_sheet, fitted, printable, text_size, write_text
 from .swatches import color_of, palette
@@ -70,6 +70,7 @@ __all__ = [
     "rows_by_photo",
     "segment_montages",
     "shape_at",
+    "shrink",
     "size_of",
     "subtract_background",
     "text_size",

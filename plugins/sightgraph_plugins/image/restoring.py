@@ -4,10 +4,13 @@ There is a node for each type because an output's file format follows from its d
 """
 
 from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
 
 from sightgraph import Image, Labels, Map, Mask, node
 
-from .geometry import resample, resample_map, resample_mask
+from .geometry import resample, resample_map, resample_mask, resize
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,27 @@ class Size:
     shape: tuple[int, int]
 
 
+class Shrunk(NamedTuple):
+    """`image` is the smaller copy, and `original` the size that it had."""
+
+    image: Image
+    original: Size
+
+
 @node
 def size_of(image: Image) -> Size:
-    """The image's size alone, so that a node that runs late need not decode a large photo again to learn it."""
+    """The image's size alone, so that nodes which need no more than that do not keep a large photo in memory."""
     return Size((image.shape[0], image.shape[1]))
+
+
+@node
+def shrink(image: Image, *, longest: Annotated[int, Field(ge=1)]) -> Shrunk:
+    """`image.resize` and `image.size_of` in one step.
+
+    Use it where the size is needed only after a gather of the whole collection. `size_of` would not run until then,
+    and so would have each large photo decoded again.
+    """
+    return Shrunk(resize(image, longest=longest), size_of(image))
 
 
 @node
