@@ -157,11 +157,11 @@ _FOLDERS = {
 }
 
 
-def make(kind: str, data: Path, numbers: range, large: bool, folder: Path) -> Path:
-    """The file or folder of one kind for these photos of `data`. With `large`, the first has 12 megapixels."""
+def make(kind: str, data: Path, numbers: range, large: int, folder: Path) -> Path:
+    """The file or folder of one kind for these photos of `data`. The first `large` have 12 megapixels."""
     paths = sorted((data / "images").glob("*.jpg"))
     photos = (
-        Photo(f"photo{number:05}", paths[number % len(paths)], max(number, 0) // len(paths), large and not place)
+        Photo(f"photo{number:05}", paths[number % len(paths)], max(number, 0) // len(paths), place < large)
         for place, number in enumerate(numbers)
     )
     folder.mkdir(parents=True, exist_ok=True)

@@ -7,11 +7,13 @@ The sizes:
   small     one photo, and the smallest sensible collection for a graph that needs one
   large     the same, but the photo and the collection's first have 12 megapixels
   short     a short collection
+  phone     the same, with 12 megapixels in every photo
   usual     the usual collection
   tenfold   ten times that
 A graph with queries gets one at the first two sizes, and four at the others.
 
-Everything at every size takes hours.
+Everything at every size takes hours. --quick runs one graph of each family as a command at the first three sizes,
+from Python at `small`, and beside its peer at `short`.
 """
 
 import argparse
@@ -30,20 +32,21 @@ from graph_jobs import FAMILIES, Job, all_jobs
 from measuring import SIGHTGRAPH, Cost, measure
 
 HERE = Path(__file__).parent
-SIZES = ["small", "large", "short", "usual", "tenfold"]
+SIZES = ["small", "large", "short", "phone", "usual", "tenfold"]
 WAYS = ["command", "python", "peer"]
 OPENCV_MODES = {"selective-search": "fast", "selective-search-fast": "fast", "selective-search-quality": "quality"}
 PEERS = dict.fromkeys(OPENCV_MODES, "OpenCV") | {"cosegment": "DIS + GrabCut", "count-cells": "scikit-image"}
 
 
 def photo_count(job: Job, size: str) -> int:
-    return {"short": job.short, "usual": job.usual, "tenfold": 10 * job.usual}.get(size, job.fewest)
+    counts = {"short": job.short, "phone": job.short, "usual": job.usual, "tenfold": 10 * job.usual}
+    return counts.get(size, job.fewest)
 
 
 class Bench:
     def __init__(self, data: Path, scratch: Path, peer_python: Path) -> None:
         self.data, self.scratch, self.peer_python = data, scratch, peer_python
-        self.made: dict[tuple[str, range, bool], Path] = {}
+        self.made: dict[tuple[str, range, int], Path] = {}
         # In another process, since a command's peak memory starts at its parent's.
         self.maker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
@@ -52,7 +55,7 @@ class Bench:
         queries = range(-1 if size in ("small", "large") else -4, 0)
         parts = [(job.collection, range(photo_count(job, size))), (job.queries, queries)]
         return {
-            name: str(self._files(kind, numbers, size == "large"))
+            name: str(self._files(kind, numbers, {"large": 1, "phone": len(numbers)}.get(size, 0)))
             for kinds, numbers in parts
             for name, kind in kinds.items()
         }
@@ -79,7 +82,7 @@ class Bench:
             program = [sys.executable, HERE / "graph_peers.py", graph]
         return measure([*program, *inputs.values(), self._empty_folder()], OMP_NUM_THREADS="1")
 
-    def _files(self, kind: str, numbers: range, large: bool) -> Path:
+    def _files(self, kind: str, numbers: range, large: int) -> Path:
         if (kind, numbers, large) not in self.made:
             making = self.maker.submit(make, kind, self.data, numbers, large, self.scratch / str(len(self.made)))
             self.made[kind, numbers, large] = making.result()
@@ -104,10 +107,11 @@ def rows(bench: Bench, graph: str, job: Job, options: argparse.Namespace) -> Ite
         if "command" in options.ways:
             yield size, "command", [bench.compiled_command(graph, inputs, workers) for workers in options.jobs]
         if "python" in options.ways and (size == "small" or not options.quick):
-            yield size, "Python", [bench.call(graph, small, inputs, workers) for workers in options.jobs]
+            counts = options.jobs[:1] if options.quick else options.jobs
+            yield size, "Python", [bench.call(graph, small, inputs, workers) for workers in counts]
         # OpenCV's search needs minutes for a large photo, and would need hours for the longest collections.
-        too_slow = graph in OPENCV_MODES and size in ("large", "tenfold")
-        if "peer" in options.ways and graph in PEERS and not too_slow:
+        too_slow = graph in OPENCV_MODES and size in ("large", "phone", "tenfold")
+        if "peer" in options.ways and graph in PEERS and not too_slow and (size == "short" or not options.quick):
             yield size, PEERS[graph], [bench.peer(graph, inputs)]
 
 
@@ -134,7 +138,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", type=int, default=[1, 2], metavar="N", help="numbers of workers")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--compile", action="store_true", help="also run from an empty cache of kernels")
-    parser.add_argument("--quick", action="store_true", help="a graph of each family, up to short; Python at small")
+    parser.add_argument("--quick", action="store_true", help="under three minutes, as described above")
     parser.add_argument("--peer-python", type=Path, default=Path(".venv-peers/bin/python"), help="with OpenCV contrib")
     options = parser.parse_args()
     options.sizes = options.sizes or (SIZES[:3] if options.quick else [size for size in SIZES if size != "short"])
