@@ -84,8 +84,11 @@ def _windows(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _svm_race(ours: object, vectors: np.ndarray, positive: np.ndarray, cost: float) -> Race:
+    unit = max(1, float(vectors.max()))  # liblinear regularises the bias, as a feature of this size.
+
     def liblinear() -> learn.LinearSvm:
-        model = LinearSVC(C=cost, loss="hinge", dual=True, tol=0.1, random_state=0).fit(vectors, positive)
+        model = LinearSVC(C=cost, loss="hinge", dual=True, tol=0.1, intercept_scaling=unit, random_state=0)
+        model.fit(vectors, positive)
         return learn.LinearSvm(model.coef_[0], model.intercept_[0], np.empty(0))
 
     def objective(svm: learn.LinearSvm) -> float:

@@ -13,7 +13,7 @@ from sklearn.cluster import k_means
 from sklearn.manifold import spectral_embedding
 
 from sightgraph_plugins import features, measure, mrf, segment
-from sightgraph_plugins.image import convert, resize, to_map
+from sightgraph_plugins.image import convert, gradient_magnitude, resize, to_map
 
 from .entries import LARGE, SMALL, Entry, Race, Size, frozen, labels, photo
 from .timing import Contrib
@@ -59,6 +59,14 @@ def properties(size: Size) -> Race:
     names += [f"intensity_{name}" for name in ("mean", "std", "min", "max")]
     peer = partial(regionprops_table, regions, values, names)
     return Race(f"{regions.max()} regions", partial(measure.regions, regions, values), {"scikit-image": peer})
+
+
+def watershed(size: Size) -> Race:
+    relief = frozen(gradient_magnitude(photo(size), sigma=2))
+    seeds = np.zeros(size.shape, np.int32)
+    seeds[::30, ::30].flat = np.arange(seeds[::30, ::30].size) + 1
+    peers = {"scikit-image, which it calls": lambda: segmentation.watershed(relief.copy(), seeds, connectivity=2)}
+    return Race(str(size), partial(segment.watershed, relief, seeds), peers)
 
 
 def _histograms(regions: np.ndarray, codes: list[np.ndarray], bins: int) -> dict:
@@ -161,6 +169,7 @@ ENTRIES = [
     Entry("`segment.felzenszwalb`", felzenszwalb, LARGE, slow=True),
     Entry("`segment.slic`", slic, LARGE, slow=True),
     Entry("`segment.region_graph`", region_graph),
+    Entry("`segment.watershed`", watershed, slow=True),
     Entry("`measure.regions`", properties, slow=True),
     Entry("`features.color_histograms`", color_histograms),
     Entry("`features.texture_histograms`", texture_histograms),

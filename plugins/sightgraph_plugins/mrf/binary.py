@@ -7,7 +7,7 @@ from sightgraph import kernel
 
 from .flow import SINK, max_flow
 from .moves import swap
-from .network import Network, connect, new_network, split_pair
+from .network import Network, connect, new_network, pass_on, split_pair
 from .solvers import Solver, solver_named
 from .terms import Floats, Ints, checked_costs, checked_pairs, checked_unary, checked_weights
 
@@ -46,6 +46,7 @@ def cut(unary: ArrayLike, pairs: ArrayLike, weights: ArrayLike, *, solver: Solve
         _load_weights(network, costs, ends, strengths)
     else:  # A swap also checks that the ties can be kept.
         return swap(costs, ends, strengths, solver=solver).astype(np.bool_)
+    pass_on(network, len(costs))
     solver_named(solver)(network, len(costs))
     return np.equal(network.tree, SINK)
 

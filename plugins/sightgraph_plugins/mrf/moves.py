@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sightgraph import kernel
 
 from .flow import SINK
-from .network import Network, connect, new_network, split_pair
+from .network import Network, connect, new_network, pass_on, split_pair
 from .solvers import Solver, solver_named
 from .terms import Floats, Ints, checked_distances, checked_labels, checked_terms, finite_weights
 
@@ -121,6 +121,7 @@ def _descend(
     for alpha, beta in cycle(moves) if sweeps is None else list(moves) * sweeps:
         _offer(labels, alpha, beta, choices)
         _load(network, unary, pairs, weights, distances, choices, flows[beta], unused)
+        pass_on(network, len(unary))
         solve(network, len(unary))
         if alpha == _ANY and solver == "builtin":  # Swaps are too many to keep a flow for each.
             _keep_flow(network, unused, flows[beta])

@@ -83,6 +83,25 @@ def connect(network: Network, nodes: int, pairs: NDArray[np.int32]) -> None:
 
 
 @kernel
+def pass_on(network: Network, nodes: int) -> None:
+    """Hand each node's terminal capacity on to its later neighbours, as far as the arcs allow.
+
+    The cut stays the same. Opposite capacities cancel on the way, and the rest gathers in few nodes, which spares
+    `max_flow` a path for each pixel of a smooth region.
+    """
+    first, head, reverse, _, residual, terminal = network[:6]
+    for node in range(nodes):
+        for step in range(first[node], first[node + 1]):
+            arc = np.uint32(step)
+            if head[arc] > node:
+                amount = min(max(terminal[node], -residual[reverse[arc]]), residual[arc])
+                terminal[node] -= amount
+                terminal[head[arc]] += amount
+                residual[arc] -= amount
+                residual[reverse[arc]] += amount
+
+
+@kernel
 def split_pair(e00: float, e01: float, e10: float, e11: float, flow: float) -> tuple[float, float, float, float]:
     """A submodular pair term as the capacities of its two arcs, and what label 1 adds at each of its nodes.
 
