@@ -1,6 +1,7 @@
 """Forks take the items of a large run, and change no result."""
 
 import json
+import os
 import signal
 import sys
 import time
@@ -13,7 +14,8 @@ from support.files import TESTS, install, photos, python, results, start, write
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
 PLUGIN = """
-import os, pathlib, threading, time
+import os, pathlib, subprocess, threading, time
+import numpy.random
 from sightgraph import Image, Many, node
 
 if os.environ.get("THREADED"):
@@ -27,6 +29,30 @@ def level(image: Image, *, crash: int = -1, seconds: float = 0) -> int:
     assert not image.flags.writeable
     time.sleep(seconds)
     return int(image.flat[0])
+
+@node
+def ended(image: Image) -> int:
+    program = subprocess.Popen(["sleep", "0.2"])
+    program.terminate()
+    return program.wait()
+
+@node
+def noise(image: Image) -> float:
+    time.sleep(0.01)
+    return numpy.random.rand()
+
+@node
+def large(image: Image, *, number: int) -> numpy.ndarray:
+    pathlib.Path(f"parent-{os.getppid()}").touch()
+    return numpy.zeros(60 << 20, numpy.uint8)[: image.flat[0] + 1]
+
+@node
+def length(array: numpy.ndarray) -> int:
+    return len(array)
+
+@node
+def count(values: Many[object]) -> int:
+    return len(values)
 
 @node
 def locked(image: Image) -> object:
@@ -76,6 +102,31 @@ def test_a_value_that_cannot_be_pickled_stays_on_threads(command, tmp_path):
     write(tmp_path / "g.yaml", f'inputs: {{image: "Many[Image]"}}\nnodes: {nodes}\noutputs: {{sum: $sum}}')
     assert command(*RUN).returncode == 0
     assert int(results(tmp_path / "out")["sum.json"]) == 190
+
+
+def test_a_fork_leaves_signals_and_random_numbers_as_on_threads(command, tmp_path):
+    nodes = "{ended: {use: busy.ended, image: $image}, noise: {use: busy.noise, image: $image}}"
+    write(tmp_path / "g.yaml", f"inputs: {{image: Image}}\nnodes: {nodes}\noutputs: {{ended: $ended, noise: $noise}}")
+    assert command(*RUN).returncode == 0
+    found = results(tmp_path / "out")
+    assert {int(found[f"ended/p{level}.json"]) for level in range(20)} == {-signal.SIGTERM}
+    assert len({found[f"noise/p{level}.json"] for level in range(20)}) == 20
+
+
+@pytest.mark.parametrize(("gathered", "on_threads"), [("length", False), ("large", True)])
+def test_large_values_stay_in_forks_unless_they_must_all_come_back(command, tmp_path, gathered, on_threads):
+    graph = f"""
+        inputs: {{image: "Many[Image]"}}
+        nodes:
+          large: {{use: busy.large, image: $image, number: {{each: [1, 2]}}}}
+          length: {{use: busy.length, array: $large}}
+          count: {{use: busy.count, values: ${gathered}}}
+        outputs: {{count: $count}}
+    """
+    write(tmp_path / "g.yaml", graph)
+    assert command(*RUN, "--no-cache").returncode == 0
+    assert sum(map(int, results(tmp_path / "out").values())) == 40
+    assert (tmp_path / f"parent-{os.getpid()}").exists() == on_threads
 
 
 def test_a_crash_fails_its_own_item(command, tmp_path):

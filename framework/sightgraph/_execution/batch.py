@@ -3,7 +3,7 @@
 import os
 import pickle
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,11 +21,13 @@ from .._values.packing import size_of
 from . import jobs
 from .cores import library_threads
 from .evaluator import Evaluator, fail, gaps_above
+from .executor import CannotTravel
 from .gathered import Failed
 from .held import is_held, spill
 from .tasks import Task
 
 _LARGEST_MESSAGE = 1 << 20  # A larger value goes by way of the shared scratch folder.
+_LARGEST_ANSWER = 100 << 20  # A fork's results are all in memory at once, and several times over as they travel.
 
 
 class Order(NamedTuple):
@@ -50,6 +52,7 @@ class Batch:
     tasks: list[Task]
     orders: list[Order]
     seed: int
+    _answered: int = field(default=0, init=False)
 
     def __call__(self) -> list[Outcome]:
         last_uses = {place: order for order in self.orders for place in order.inputs}
@@ -90,6 +93,9 @@ class Batch:
         pass
 
     def _sendable(self, value: Any, expected: tuple[object, ...]) -> Any:
+        self._answered += size_of(value)
+        if self._answered > _LARGEST_ANSWER:
+            raise CannotTravel
         return value
 
 

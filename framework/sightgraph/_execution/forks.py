@@ -144,8 +144,11 @@ def _serve(line: Connection, stages: Sequence[Stage], others: Sequence[Connectio
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))  # Never outlive a caller that is killed.
         for other in others:
             other.close()
+        # The caller hears these too, and winds the run up. SIG_IGN would pass to the programs that nodes start.
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)  # The caller hears them too, and winds the run up.
+            signal.signal(number, lambda *_: None)
+        if random := sys.modules.get("numpy.random"):
+            random.seed()  # Or every fork would draw the same numbers.
         _inherited[:] = stages
         log = logging.getLogger("sightgraph.kernel")
         log.handlers, log.propagate = [_Relay(line)], False
@@ -159,5 +162,6 @@ def _serve(line: Connection, stages: Sequence[Stage], others: Sequence[Connectio
                     answer = pickle.dumps(None)
                 sys.stdout.flush()
                 line.send_bytes(answer)
+                del answer
     finally:
         os._exit(0)

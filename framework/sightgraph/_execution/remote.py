@@ -76,13 +76,14 @@ class RemotePerformer:
     def _batch(self, tasks: Sequence[Task], needed: set[Task]) -> Batch:
         places: dict[Task, int] = {}
         steps = []
+        sampled: set[Stage] = set()  # One value of a sweep is enough.
         for task in tasks:
             if not task.inputs:
                 self.local.prepare(task)
             *sources, own = (places.setdefault(each, len(places)) for each in (*task.inputs, task))
-            returns = _is_job(task) and (
-                task in needed or jobs.returns_many(task.stage) or self.local.samples(task.stage)
-            )
+            is_sample = task.stage not in sampled and self.local.samples(task.stage)
+            sampled.add(task.stage)
+            returns = _is_job(task) and (task in needed or jobs.returns_many(task.stage) or is_sample)
             steps.append(Order(own, sources, returns, self.memory.price(task.stage) if self.memory else None))
         return self.pack([task.detached(task.stage) for task in places], steps)
 
