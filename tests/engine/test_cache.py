@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sightgraph import Engine, Image, InputError, Many, RunError, node
+from sightgraph import Engine, Image, InputError, Many, PluginError, RunError, node
 from sightgraph._cache import disk
 from support import toy
 from support.files import flat, install, photos, python, results, write
@@ -422,3 +422,18 @@ def test_a_preflight_refuses_a_run_or_joins_the_key(cached, monkeypatch):
         cached(one_node("host.loads", "int", model={"each": ["small", "absent"]}), x=1, nodes=[loads])
     wired = one_node("host.loads", "int", model="$name") | {"inputs": {"x": "int", "name": "str"}}
     assert "not known before the run" in cached(wired, x=1, name=Many({"a": "small"}), nodes=[loads])[2][0]
+
+
+def test_a_preflight_that_cannot_read_or_is_misspelled_says_so(cached, tmp_path):
+    @node(preflight=lambda model: (tmp_path / model).read_text())
+    def loads(x: int, *, model: str = "absent") -> int:
+        return x
+
+    @node(preflight=lambda modle: modle)
+    def misspelled(x: int, *, model: str = "small") -> int:
+        return x
+
+    with pytest.raises(InputError, match=r"`n` cannot run: .*absent"):
+        cached(one_node("host.loads", "int"), x=1, nodes=[loads])
+    with pytest.raises(PluginError, match="takes `modle`, which the node does not"):
+        cached(one_node("host.misspelled", "int"), x=1, nodes=[misspelled])

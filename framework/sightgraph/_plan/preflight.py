@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from .._errors import Fault, InputError
+from .._errors import Fault, InputError, PluginError
 from .._graph.model import Call, Sweep
 from .stages import Plan, Stage
 
@@ -23,6 +23,8 @@ def preflight(plan: Plan) -> dict[Stage, str | None]:
 
 
 def _choices(stage: Stage, call: Call, name: str) -> list[Any]:
+    if name not in call.spec.arguments:
+        raise PluginError(f"the preflight of `{call.spec.name}` takes `{name}`, which the node does not")
     if name in call.fixed:
         return [call.fixed[name]]
     sources = (edge.source.operation for wire, edge in zip(call.wires, stage.edges, strict=True) if wire.name == name)
@@ -32,5 +34,5 @@ def _choices(stage: Stage, call: Call, name: str) -> list[Any]:
 def _answer(stage: Stage, ask: Callable[..., str | None], parameters: dict[str, Any]) -> str | None:
     try:
         return ask(**parameters)
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         raise InputError(Fault("preflight", f"`{stage.name}` cannot run: {error}", stage.position)) from error
