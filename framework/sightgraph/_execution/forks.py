@@ -89,7 +89,7 @@ class Forks:
             while isinstance(answer := _loaded(line.recv_bytes()), logging.LogRecord):
                 logging.getLogger(answer.name).handle(answer)
         except (EOFError, OSError):
-            raise RuntimeError("the process that ran this item died, as from a crash or a lack of memory") from None
+            raise RuntimeError("its process died here or at a later node, by a crash or a lack of memory") from None
         self._idle.append(line)
         if answer is None:
             self._retire()
