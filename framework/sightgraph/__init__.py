@@ -7,7 +7,7 @@ from importlib import import_module
 from time import time_ns
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _IMPORTED_AT = time_ns()  # A plugin's file that changed after this may not be the code that is running.
 
