@@ -42,8 +42,12 @@ set:
   base1.rotation: 0.3
   base2.rotation: 0.3
   dense1.flow: $settled.first
+  dense1.back: $settled.second
   dense2.flow: $settled.second
+  dense2.back: $settled.first
   dense1.cells: []
   dense2.cells: []
+  cut1.other_flow: $dense2
+  cut2.other_flow: $dense1
   cut1.trust.likeness: 0.35
   cut2.trust.likeness: 0.35

@@ -82,8 +82,31 @@ nodes:
   # From nodes to pixels.
   blend1: {use: cosegment.pixel_flow, graph: $refined.first}
   blend2: {use: cosegment.pixel_flow, graph: $refined.second}
-  dense1: {use: cosegment.polish_flow, flow: $blend1, back: $blend2, features: $features1, other_features: $facing.features}
-  dense2: {use: cosegment.polish_flow, flow: $blend2, back: $blend1, features: $facing.features, other_features: $features1}
+  details:
+    use: cosegment.describe_pair
+    image1: $small1
+    image2: $small2
+    features1: $features1
+    features2: $facing.features
+    likelihood1: $foreground.likelihood
+    likelihood2: $likelihood2
+    taps: 5
+    spacing: 5
+    channels: 16
+    length: 128
+    place: 0.2
+  bent:
+    use: cosegment.settle_on_patches
+    flow1: $blend1
+    flow2: $blend2
+    coarse1: $descriptors.first
+    coarse2: $descriptors.second
+    fine1: $details.first
+    fine2: $details.second
+    likelihood1: $foreground.likelihood
+    likelihood2: $likelihood2
+  dense1: {use: cosegment.polish_flow, flow: $bent.first, back: $bent.second, features: $features1, other_features: $facing.features}
+  dense2: {use: cosegment.polish_flow, flow: $bent.second, back: $bent.first, features: $facing.features, other_features: $features1}
   alpha1: {use: cosegment.alpha_map, graph: $refined.first}
   alpha2: {use: cosegment.alpha_map, graph: $refined.second}
   cut1:
@@ -97,7 +120,7 @@ nodes:
     alpha: $alpha1
     other_likelihood: $likelihood2
     flow: $dense1
-    other_flow: $dense2
+    other_flow: $blend2  # Settled flows always agree, so their round trip would prove nothing.
   cut2:
     use: cosegment-mask
     original: $large2
@@ -109,7 +132,7 @@ nodes:
     alpha: $alpha2
     other_likelihood: $foreground.likelihood
     flow: $dense2
-    other_flow: $dense1
+    other_flow: $blend1
 
   # Back to the photos as they were given.
   flows: {use: cosegment.mirror_flows, flow1: $dense1, flow2: $dense2, mirrored: $facing.mirrored}

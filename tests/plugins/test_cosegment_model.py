@@ -253,3 +253,16 @@ def test_the_picture_shows_each_layer_with_its_background_dimmed(solved):
     picture = cosegment.draw_layers(white, graph)
     assert picture.size > len(graph.owners) * white.size
     assert cosegment.draw_layers(white, replace(graph, labels=graph.labels * 0.1)).mean() < 0.7 * picture.mean()
+
+
+@pytest.mark.parametrize("step", [4, 8])
+def test_settling_on_patches_finds_a_shear_that_the_flows_lack(step):
+    first = cv2.resize(data.astronaut()[:400], (256, 200), interpolation=cv2.INTER_AREA)
+    second = cv2.warpAffine(first, np.array([[1, 0.25, -15], [0, 1, 0]]), (256, 200), borderMode=cv2.BORDER_REFLECT)
+    chances, still = (vague(first), vague(second)), np.zeros((200, 256, 2), np.float32)
+    pair = first, second, hog(first), hog(second), *chances, Work()
+    coarse, fine = cosegment.describe_pair(*pair, step=step), cosegment.describe_pair(*pair, taps=5, spacing=5)
+    forth, back = cosegment.settle_on_patches(still, still, *coarse, *fine, *chances, Work())
+    truth = np.dstack([np.indices((200, 256))[0] / 4 - 15, np.zeros((200, 256))])
+    for flow, wanted in (forth, truth), (back, -truth):
+        assert np.linalg.norm(flow - wanted, axis=2)[30:-30, 50:-50].mean() < 3

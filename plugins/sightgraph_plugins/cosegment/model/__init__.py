@@ -9,7 +9,7 @@ from .matches import MatchTable, match_table
 from .mirroring import mirror_flows, mirror_test
 from .pictures import draw_layers
 from .pixels import pixel_flow, polish_flow
-from .settling import settle_flows
+from .settling import settle_flows, settle_on_patches
 from .sizing import working_size
 from .top_down import alpha_map, refine_layers
 
@@ -33,5 +33,6 @@ __all__ = [
     "polish_flow",
     "refine_layers",
     "settle_flows",
+    "settle_on_patches",
     "working_size",
 ]

@@ -11,6 +11,7 @@ from pydantic import Field
 from sightgraph import node
 
 from .descriptors import OWN_SCALE, Descriptors
+from .grids import Floats
 
 GAIN_STEP = 1 / 24
 _ROWS_AT_ONCE = 128
@@ -46,10 +47,7 @@ def match_table(source: Descriptors, target: Descriptors, *, floor: Annotated[fl
         Matches under this many standard deviations above the mean are all equally bad: the paper's truncation.
     """
     own = source.vectors[OWN_SCALE]
-    sources, targets = own.reshape(-1, own.shape[-1]), target.vectors.reshape(-1, own.shape[-1])
-    targets = targets - targets.mean(axis=0)
-    variances = ((sources @ (targets.T @ targets / len(targets))) * sources).sum(axis=1, keepdims=True)
-    sources = sources / np.sqrt(variances.clip(0) + 1e-6)
+    sources, targets = standardized(own, target.vectors)
     gains = np.empty((len(sources), len(targets)), np.uint8)
     for start in range(0, len(sources), _ROWS_AT_ONCE):
         scores = sources[start : start + _ROWS_AT_ONCE] @ targets.T
@@ -57,3 +55,11 @@ def match_table(source: Descriptors, target: Descriptors, *, floor: Annotated[fl
         gains[start : start + _ROWS_AT_ONCE] = cv2.convertScaleAbs(scores, alpha=1 / GAIN_STEP, beta=-floor / GAIN_STEP)
     table = gains.reshape(*own.shape[:2], *target.vectors.shape[:3])
     return MatchTable(table, cv2.mean(gains)[0], source.size, target.size)
+
+
+def standardized(sources: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """Both as rows, such that each source's products with the targets have mean 0 and deviation 1."""
+    sources, targets = sources.reshape(-1, sources.shape[-1]), targets.reshape(-1, sources.shape[-1])
+    targets = targets - targets.mean(axis=0)
+    variances = ((sources @ (targets.T @ targets / len(targets))) * sources).sum(axis=1, keepdims=True)
+    return sources / np.sqrt(variances.clip(0) + 1e-6), targets
