@@ -43,5 +43,7 @@ docs: setup
 bench: .venv/tools .venv-peers/installed
 	@test -d "$(VOC)" || { echo "Name a folder with images/ and annotations/: make bench VOC=..."; exit 2; }
 	$(BIN)/python benchmarks/engine.py
-	$(BIN)/python benchmarks/large_runs.py "$(VOC)"
+	$(BIN)/python benchmarks/nodes.py $(if $(FULL),,--quick)
+	$(BIN)/python benchmarks/graphs.py "$(VOC)" $(if $(FULL),--compile,--quick)
 	$(BIN)/python benchmarks/selective_search.py "$(VOC)"
+	$(BIN)/python benchmarks/large_runs.py "$(VOC)"

@@ -4,13 +4,14 @@ import hashlib
 import inspect
 import logging
 import pickle
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
 import numpy as np
+from filelock import FileLock
 from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 
@@ -52,7 +53,8 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._cache_file._source_stamp = _stamp(self._py_func)
         try:
-            compiled = super().load_overload(signature, context)
+            with self._locked():
+                compiled = super().load_overload(signature, context)
         except (EOFError, pickle.UnpicklingError):  # A truncated entry is a miss.
             compiled = None
             with suppress(OSError):
@@ -62,8 +64,16 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # A full disk only costs the next process a compilation.
+        with suppress(OSError), self._locked():  # A full disk only costs the next process a compilation.
             super().save_overload(signature, compiled)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """numba writes its index before the code, so another process could meanwhile load what was there before."""
+        with ExitStack() as stack:
+            with suppress(OSError):  # Where no lock can be made, nothing is being written either.
+                stack.enter_context(FileLock(f"{self._cache_file._index_path}.lock"))
+            yield
 
 
 def _stamp(function: Callable[..., Any]) -> bytes:

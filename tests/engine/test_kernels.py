@@ -83,3 +83,22 @@ def test_a_kernel_releases_the_gil_and_is_never_parallel():
     assert kernel(lambda: 0).targetoptions["nogil"]
     with pytest.raises(ValueError, match=r"Work\.map"):
         kernel(parallel=True)
+
+
+def test_a_fastmath_callee_gives_the_same_bytes_when_compiled_and_when_loaded(tmp_path):
+    program = """
+        import hashlib
+        import numpy as np
+        from sightgraph_plugins.recognition.pooling import _pool_fisher
+
+        random = np.random.default_rng(0)
+        boxes = np.sort(random.random((1000, 2, 2)), 1).reshape(-1, 4)
+        words, codes = random.integers(0, 32, 1200, np.int32), random.integers(-90, 90, (1200, 64), np.int8)
+        out = np.zeros((1000, 11 * 32 * 2 * 64), np.int8)
+        _pool_fisher(np.array([[30, 40]], np.int32), words, codes, boxes, 1000, 3, 0.25, 768.0, out, (0, out.shape[1]))
+        print(out.any(), hashlib.sha256(out).hexdigest())
+    """
+    path = write(tmp_path / "program.py", program)
+    compiled, loaded = (python(tmp_path, path, NUMBA_CACHE_DIR=str(tmp_path / "kernels")).stdout for _ in range(2))
+    assert compiled.startswith("True")
+    assert compiled == loaded

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Labels, kernel
+from sightgraph import Labels
 from sightgraph_plugins.features import Pyramid, Words
 from sightgraph_plugins.image import resample
 from sightgraph_plugins.learn import unit
@@ -35,12 +35,5 @@ def rooted(tallies: NDArray[np.float32]) -> NDArray[np.float32]:
 def _joint_counts(regions: Labels, labels: Labels, count: int) -> NDArray[np.float32]:
     if regions.min() < 0 or labels.min() < 0 or labels.max() >= count:
         raise ValueError(f"regions cannot be negative, and words must lie between 0 and {count - 1}")
-    counts = np.zeros((regions.max() + 1, count), np.float32)
-    _count(regions.flatten(), resample(labels, regions.shape, nearest=True).flatten(), counts)
-    return counts
-
-
-@kernel
-def _count(rows: NDArray[np.int32], columns: NDArray[np.int32], counts: NDArray[np.float32]) -> None:
-    for i in range(len(rows)):
-        counts[rows[i], columns[i]] += 1
+    pairs = regions * np.intp(count) + resample(labels, regions.shape, nearest=True)
+    return np.bincount(pairs.ravel(), minlength=(int(regions.max()) + 1) * count).reshape(-1, count).astype(np.float32)
