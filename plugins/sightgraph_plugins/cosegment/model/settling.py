@@ -65,7 +65,8 @@ def settle_flows(
     grids = [bounded_level(features, _CELLS) for features in (features1, features2)]
     chances = [resample(side, grid.shape) for side, grid in zip((likelihood1, likelihood2), grids, strict=True)]
     cosines = _cosines(grids, chances) - _ASTRIDE * _differences(chances)
-    return _settled([flow1, flow2], cosines / softness, chances, reaches, window, stiffness, sharing, reconciliations)
+    scores = np.asarray(cosines / softness, np.float32)
+    return _settled([flow1, flow2], scores, chances, reaches, window, stiffness, sharing, reconciliations)
 
 
 @node
@@ -88,7 +89,7 @@ def settle_on_patches(
     sharing: Annotated[float, Field(ge=0, le=1)] = 0.4,
     reconciliations: Annotated[int, Field(ge=0, le=100)] = 4,
 ) -> Flows:
-    """As `settle_flows`, for features such as HOG whose single cells say little.
+    """As `settle_flows`, but it matches patches of cells, and so suits any features.
 
     A match is scored on patches of two sizes and in both directions, near the scale that the flows have found.
 
