@@ -18,6 +18,7 @@ import os, pathlib, subprocess, threading, time
 import numpy.random
 from sightgraph import Image, Many, node
 
+SEEN = []
 if os.environ.get("THREADED"):
     threading.Thread(target=time.sleep, args=[100], daemon=True).start()
 
@@ -53,6 +54,14 @@ def length(array: numpy.ndarray) -> int:
 @node
 def count(values: Many[object]) -> int:
     return len(values)
+
+@node
+def copied(image: Image, *, total: int) -> Image:
+    import gc, weakref
+    gc.disable()
+    SEEN.append(weakref.ref(image))
+    assert sum(earlier() is not None for earlier in SEEN) == 1
+    return image.copy()
 
 @node
 def locked(image: Image) -> object:
@@ -127,6 +136,13 @@ def test_large_values_stay_in_forks_unless_they_must_all_come_back(command, tmp_
     assert command(*RUN, "--no-cache").returncode == 0
     assert sum(map(int, results(tmp_path / "out").values())) == 40
     assert (tmp_path / f"parent-{os.getpid()}").exists() == on_threads
+
+
+def test_a_fork_lets_go_of_each_items_values(command, tmp_path):
+    late = "  late: {use: busy.copied, image: $image, total: $sum}\noutputs: {late: $late}"
+    write(tmp_path / "g.yaml", GRAPH.replace("outputs: {again: $again}", late))
+    done = command(*RUN, "--no-cache")
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_crash_fails_its_own_item(command, tmp_path):

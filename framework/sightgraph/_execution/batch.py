@@ -71,6 +71,7 @@ class Batch:
                 for place in order.inputs:
                     if last_uses[place] is order:
                         tasks[place].value = None
+        evaluator.actions.clear()  # They refer back to it, and this batch's values would wait for the collector.
         return outcomes
 
     def _outcome(self, task: Task, failure: Failure | None, order: Order) -> Outcome:
