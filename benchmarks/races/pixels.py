@@ -68,7 +68,7 @@ def round_trip(size: Size) -> Race:
     back = frozen(-forth)
 
     def opencv() -> np.ndarray:
-        return cv2.magnitude(*cv2.split(forth + _remap(back, forth)))
+        return cv2.magnitude(*cv2.split(forth + _remap(back, forth)))  # noqa: TID251
 
     return Race(str(size), partial(flow.round_trip, forth, back), {REMAP: opencv})
 

@@ -136,3 +136,12 @@ def test_the_graph_carries_points_and_labels_from_files(tmp_path):
     labels = graph.run(flow=tmp_path / "a.flo", labels=np.array([[1, 2, 3], [4, 5, 6]]))["labels"]
     assert labels.tolist() == [[2, 3, 0], [5, 6, 0]]
     assert len(graph.run(flow=tmp_path / "a.flo", points=write(tmp_path / "none.csv", "x,y\n"))["points"]) == 0
+
+
+def test_a_round_trip_does_not_depend_on_where_memory_lies():
+    random = np.random.default_rng(0)
+    field, litter, results = random.normal(0, 3, (72, 127, 2)).astype(np.float32), [], set()
+    for _ in range(60):
+        litter.append(np.empty(random.integers(1000, 40_000), np.uint8))
+        results.add(round_trip(field, -field).tobytes())
+    assert len(results) == 1

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Flow, Image, Labels, Map, node
+from sightgraph_plugins.image import magnitude
 
 from .fields import KNOWN_BELOW, known
 from .sampling import far_ends, sample, within
@@ -70,7 +71,7 @@ def round_trip(flow: Flow, back: Flow) -> Map:
     for tile, ends in far_ends(flow):
         reached = np.minimum(np.maximum(ends, 0), lasts[tile[1]])
         moved = cv2.split(cv2.add(cv2.subtract(reached, ends), np.asarray(flow[tile], np.float32)))
-        errors[tile] = cv2.magnitude(moved[0] + sample(parts[0], reached), moved[1] + sample(parts[1], reached))
+        errors[tile] = magnitude(moved[0] + sample(parts[0], reached), moved[1] + sample(parts[1], reached))
         if not (ends.min() > -KNOWN_BELOW and ends.max() < KNOWN_BELOW):
             errors[tile][~known(flow[tile])] = np.inf
         if gaps is not None:

@@ -1,7 +1,7 @@
 """Colour spaces, resizing, filters, thresholds, morphology, and pictures of results."""
 
 from .color import Space, convert, to_uint8
-from .filters import blur, blur_image, blur_map, canny, derivatives, despeckle, gradient_magnitude
+from .filters import blur, blur_image, blur_map, canny, derivatives, despeckle, gradient_magnitude, magnitude
 from .geometry import (
     check_same_size,
     mirror_image,
@@ -48,6 +48,7 @@ __all__ = [
     "fitted",
     "from_jpeg",
     "gradient_magnitude",
+    "magnitude",
     "mirror_image",
     "mirror_map",
     "mirror_mask",

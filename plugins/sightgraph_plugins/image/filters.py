@@ -98,3 +98,8 @@ def _filter(pixels: NDArray[Any], along_x: NDArray[Any], along_y: NDArray[Any]) 
     floats = np.asarray(pixels, np.float32)  # OpenCV's filters are faster from float32 than from bytes.
     filtered = cv2.sepFilter2D(floats, -1, along_x, along_y, borderType=cv2.BORDER_REPLICATE)
     return np.asarray(filtered, np.float32)
+
+
+def magnitude(x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The length of each vector. Not `cv2.magnitude`, whose last bit depends on where its result lies in memory."""
+    return np.asarray(np.sqrt(x * x + y * y), np.float32)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Image, kernel
-from sightgraph_plugins.image import blur, convert, derivatives, resample
+from sightgraph_plugins.image import blur, convert, derivatives, magnitude, resample
 
 Floats = NDArray[np.float32]
 
@@ -50,7 +50,7 @@ def cue_strips(image: Image) -> Iterator[Floats]:
         roots = blur(histograms, 1)
         roots += np.float32(0.005)
         coarse.append(_widened(_histogram_tensors(np.sqrt(roots, out=roots)), lab.shape[1]))
-    contrast = np.asarray(cv2.magnitude(slopes[0], slopes[1]), np.float32)
+    contrast = magnitude(slopes[0], slopes[1])
     contrast = _LAB_GAINS[0] * resample(contrast, (lab.shape[0] // 4, lab.shape[1] // 4))
     clutter = _widened(np.stack([blur(contrast, 1), blur(contrast, 3)], axis=1), lab.shape[1])
     rows = max(_PIXELS_IN_STRIP // width, 1)
