@@ -143,5 +143,5 @@ def test_a_round_trip_does_not_depend_on_where_memory_lies():
     field, litter, results = random.normal(0, 3, (72, 127, 2)).astype(np.float32), [], set()
     for _ in range(60):
         litter.append(np.empty(random.integers(1000, 40_000), np.uint8))
-        results.add(round_trip(field, -field).tobytes())
+        results.add(flows.round_trip(field, -field).tobytes())
     assert len(results) == 1
