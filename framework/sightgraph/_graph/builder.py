@@ -188,7 +188,7 @@ class _Builder:
             along = listing(axis.name for axis in axes if axis is not ITEM)
             message = f"`{scope.prefix}{name}` has a result for each value of {along}, so it cannot be supplied"
             refuse("supply", message, position, f"supply a node that gathers these, or set `{name}.PARAMETER`")
-        source = Source(scope.prefix + name, bound.tree, names_items=False)
+        source = Source(scope.prefix + name, bound.tree, supplied=True)
         return self._assembly.add(source.name, source, [], axes, built.type, position)
 
     def _plugin(self, name: str, position: Position) -> Plugin:

@@ -62,7 +62,7 @@ class Source:
     written: Tree | None = None  # What the graph or an override gives, unless the call gives something.
     like: "Step | None" = None  # The input whose files this one reads.
     follows: "Step | None" = None  # The input whose keys this one is paired with.
-    names_items: bool = True
+    supplied: bool = False  # It stands for a node.
     undecided: bool = False  # A value that the graph needs and the call has yet to give.
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -146,6 +146,10 @@ class Step:
     axes: tuple[Axis, ...]
     type: PortType
     position: Position | None = None
+
+    @property
+    def is_supplied(self) -> bool:
+        return isinstance(self.operation, Source) and self.operation.supplied
 
 
 @dataclass

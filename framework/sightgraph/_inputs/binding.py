@@ -78,7 +78,7 @@ def _key_items(sources: dict[Step, Source], bindings: Bindings) -> None:
         bindings.keys[ITEM] = list({key: None for supply in collections.values() for key in supply.entries})
         bindings.shared = frozenset(sources.keys() - collections.keys())
     else:
-        namers = [step for step, source in sources.items() if source.names_items]
+        namers = [step for step, source in sources.items() if not source.supplied]
         bindings.keys[ITEM] = list(supplies[namers[0]].entries) if namers else []
         bindings.shared = frozenset(sources.keys() - set(namers))
         bindings.single = True
@@ -149,7 +149,7 @@ class _Binder:
             value = [thaw(member) for member in value]  # It may yield one buffer again and again.
         if isinstance(value, Mapping) and len(set(map(str, value))) < len(value):
             reject(f"two keys of `{step.name}` are the same as text", position, "use strings as keys")
-        if not step.type.is_data and source.names_items and isinstance(value, Mapping | list | tuple):
+        if not step.type.is_data and not source.supplied and isinstance(value, Mapping | list | tuple):
             pairs = value.items() if isinstance(value, Mapping) else enumerate(value)
             return Supply({str(key): _validated(member, step) for key, member in pairs}, "values")
         if any(isinstance(path, str) and not path for path in (value if isinstance(value, list | tuple) else [value])):
@@ -169,7 +169,8 @@ class _Binder:
 
     def _finder(self, step: Step, position: Position | None) -> FileFinder:
         formats = formats_of(step.type, self._formats)
-        return FileFinder(step.name, formats, position, self._avoided, self.bindings.skipped)
+        skipped, notes = self.bindings.skipped, self.bindings.notes
+        return FileFinder(step.name, formats, position, self._avoided, skipped, notes, step.is_supplied)
 
     def _reread(self, step: Step, other: Step) -> Supply:
         supply = self.supply(other)

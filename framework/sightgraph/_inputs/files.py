@@ -5,25 +5,32 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._errors import FormatError, Position, listing, nearest
 from .._formats.catalog import reader_for
 from .._formats.format import Format
+from .._formats.ledger import RECORD, results_among
 from .._values.keys import keys_of
 from .supply import Entry, File, InMemory, Supply, reject, unspellable
 
 
 @dataclass
 class FileFinder:
-    """Finds the files of one input. `avoided` are the real paths of the folders that the run writes to."""
+    """Finds the files of one input. `avoided` are the real paths of the folders that the run writes to.
+
+    A `supplied` node's folder can hold `.npz` files among others, for values that the usual format would have changed.
+    """
 
     name: str
     formats: Sequence[Format]
     position: Position | None
     avoided: Collection[str]
     skipped: Counter[str]
+    notes: list[str]
+    supplied: bool
+    _output_folders: set[str] = field(default_factory=set)
 
     def find(self, paths: Sequence[Path]) -> Supply:
         origin = ", ".join(map(str, paths))
@@ -95,15 +102,15 @@ class FileFinder:
             base, pattern = base.parent, [base.name, *pattern]
         if not os.path.isdir(base):
             self._reject_missing(base)
+        self._output_folders.clear()
         names = list(self._walk(str(base), "", pattern or ["**"], frozenset()))
-        readers = [format for format in self.formats if format.read]
-        suffixes: set[str] = set()
-        wanted: list[str] = []
-        # Files that hold a collection, and then saved results, count only where there is nothing before them.
-        for group in ([f for f in readers[:-1] if not f.collection], readers[:-1], readers):
-            if not wanted:
-                suffixes = {suffix for format in group for suffix in format.suffixes}
-                wanted = [name for name in names if _suffix(name) in suffixes]
+        wanted, suffixes = self._readable(names)
+        if results := results_among(names, base, self._output_folders):
+            own = [name for name in names if name not in results]
+            if (readable := self._readable(own))[0]:  # Otherwise those results are what was meant.
+                if passed := sorted(results.intersection(wanted)):
+                    self.notes.append(f"`{self.name}` passed over results of earlier runs: {listing(passed, 3)}")
+                names, (wanted, suffixes) = own, readable
         others = Counter(_suffix(name) or "no suffix" for name in names if _suffix(name) not in suffixes)
         if not wanted:
             found = f", only {listing(others)}" if others else ""
@@ -111,6 +118,16 @@ class FileFinder:
             reject(f"{path} holds no file for `{self.name}`{found}", self.position, help)
         self.skipped += others
         return [(str(base), name) for name in wanted]
+
+    def _readable(self, names: Sequence[str]) -> tuple[list[str], set[str]]:
+        """Files that hold a collection, and then saved results, count only where there is nothing before them."""
+        readers = [format for format in self.formats if format.read]
+        first = [format for format in (readers if self.supplied else readers[:-1]) if not format.collection]
+        for group in (first, readers[:-1], readers):
+            suffixes = {suffix for format in group for suffix in format.suffixes}
+            if wanted := [name for name in names if _suffix(name) in suffixes]:
+                break
+        return wanted, suffixes
 
     def _walk(self, folder: str, prefix: str, pattern: list[str], above: frozenset[str]) -> Iterator[str]:
         """One walk serves folders and globs, because `glob` would go round a loop of links."""
@@ -124,6 +141,8 @@ class FileFinder:
                 children = [(child.name, child.is_dir()) for child in ordinary if not child.name.startswith(".")]
         except OSError as error:
             reject(f"cannot list {folder}: {error.strerror}", self.position, "check its permissions")
+        if (RECORD, False) in children:
+            self._output_folders.add(prefix)
         for name, is_folder in children:
             found: dict[str, None] = {}
             for rest in _after(name, pattern):
