@@ -1,0 +1,3 @@
+description: One tree only.
+extends: selective-search-fast
+set: {scales: [100], color.space: hsv, trees.similarity: [color, texture, size, fill]}
