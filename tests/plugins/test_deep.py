@@ -3,6 +3,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from skimage import data
 import sightgraph
 from sightgraph_plugins import deep
 from sightgraph_plugins.deep.batching import Batcher
-from sightgraph_plugins.deep.models import DEFAULT_MODEL, locate
+from sightgraph_plugins.deep.models import DEFAULT_MODEL, DEFAULT_REVISION, locate
 from sightgraph_plugins.image import resample
 from support.files import python, write
 
@@ -28,13 +29,21 @@ def cat():
     return resample(data.chelsea(), (84, 126))
 
 
-def tiny_model(folder, seed):
-    from transformers import Dinov2Config, Dinov2Model
+def tiny_model(folder, seed, family="dinov2", preprocessor=None):
+    from transformers import AutoConfig, AutoModel
 
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        config = Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2, image_size=28)
-        Dinov2Model(config).save_pretrained(folder)
+        sizes = {
+            "hidden_size": 16,
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+            "image_size": 28,
+            "patch_size": 14,
+        }
+        AutoModel.from_config(AutoConfig.for_model(family, **sizes)).save_pretrained(folder)
+    if preprocessor is not None:
+        write(folder / "preprocessor_config.json", json.dumps(preprocessor))
     return str(folder)
 
 
@@ -44,13 +53,76 @@ def test_features_are_the_librarys_own_tokens(cat, precision):
 
     pixels = (torch.tensor(cat) / 255 - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
     with torch.inference_mode():
-        tokens = AutoModel.from_pretrained(DEFAULT_MODEL)(pixels.permute(2, 0, 1)[None]).last_hidden_state[0]
+        model = AutoModel.from_pretrained(DEFAULT_MODEL, revision=DEFAULT_REVISION)
+        tokens = model(pixels.permute(2, 0, 1)[None]).last_hidden_state[0]
     tokens = torch.nn.functional.normalize(tokens).numpy()
     cells = deep.features(cat, precision=precision).level(0)
     assert cells.shape == (6, 9, 384)
     cosines = (cells.reshape(54, -1) * tokens[1:]).sum(axis=1)
     assert (cosines.min() if precision == "float32" else cosines.mean()) > 0.995
     assert deep.embedding(cat, patches=9, precision=precision) @ tokens[0] > 0.995
+
+
+IMAGENET = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+
+
+def imagenet(pixels):
+    return (pixels / 255 - IMAGENET[0]) / IMAGENET[1]
+
+
+@pytest.mark.parametrize(
+    ("family", "preprocessor", "normalize", "keeps_its_name"),
+    [
+        ("dinov2", None, imagenet, True),
+        ("dinov2_with_registers", None, imagenet, True),
+        ("dinov3_vit", None, imagenet, True),
+        ("vit", None, lambda pixels: pixels / 127.5 - 1, False),
+        ("vit", {"size": 224, "image_std": None}, lambda pixels: pixels / 127.5 - 1, False),
+        ("vit", {"image_mean": 0.25, "image_std": 0.5}, lambda pixels: pixels / 127.5 - 0.5, True),
+        ("vit", dict(zip(("image_mean", "image_std"), IMAGENET.tolist(), strict=True)), imagenet, True),
+        ("dinov2", {"do_normalize": False}, lambda pixels: pixels / 255, False),
+        ("dinov2", {"do_rescale": False, "image_mean": 100, "image_std": 50}, lambda pixels: pixels / 50 - 2, False),
+        ("dinov3_vit", {"rescale_factor": 0.01, "do_normalize": False}, lambda pixels: pixels / 100, False),
+    ],
+)
+def test_pixels_are_normalized_as_the_model_asks(tmp_path, cat, family, preprocessor, normalize, keeps_its_name):
+    from transformers import AutoModel
+
+    model = tiny_model(tmp_path, 0, family, preprocessor)
+    pixels = torch.tensor(normalize(cat), dtype=torch.float32).permute(2, 0, 1)[None]
+    options = {"interpolate_pos_encoding": True} if family == "vit" else {}
+    with torch.inference_mode():
+        token = AutoModel.from_pretrained(model)(pixels, **options).last_hidden_state[0, 0]
+    found = deep.embedding(cat, patches=9, model=model, precision="float32")
+    np.testing.assert_allclose(found, token / token.norm(), atol=1e-5)
+    # Release 0.2.0 stored features under the bare name, also those that it normalized wrongly.
+    bare = f"transformer {locate(model, None).revision[:12]}"
+    assert (deep.features(cat, model=model).kind.name == bare) == keeps_its_name
+
+
+@pytest.mark.parametrize(
+    "preprocessor", [{"image_std": 0}, {"image_mean": [1, 2]}, {"image_mean": "half"}, {"rescale_factor": -1}]
+)
+def test_an_impossible_normalization_is_named(tmp_path, preprocessor):
+    with pytest.raises(ValueError, match=f"is damaged: `{next(iter(preprocessor))}` cannot be"):
+        locate(tiny_model(tmp_path, 0, "vit", preprocessor), None)
+
+
+def test_the_default_model_stays_when_its_branch_moves(tmp_path):
+    repository = tmp_path / "hub/models--facebook--dinov2-small"
+    for commit in (DEFAULT_REVISION, "f" * 40):
+        tiny_model(repository / "snapshots" / commit, 0)
+    write(repository / "refs/main", "f" * 40)
+    program = """if True:
+        from sightgraph_plugins.deep.models import DEFAULT_MODEL, locate
+        print(locate(DEFAULT_MODEL, None).revision, locate(DEFAULT_MODEL, "main").revision)"""
+    done = python(tmp_path, "-c", program, HF_HUB_CACHE=str(tmp_path / "hub"), HF_HUB_OFFLINE="1")
+    assert done.stdout.split() == [DEFAULT_REVISION, "f" * 40], done.stderr
+
+
+def test_the_default_model_is_the_one_that_the_probe_of_cosegment_was_fitted_on(cat):
+    with np.load(files("sightgraph_plugins.cosegment") / "foreground/judges-probed.npz") as judges:
+        assert deep.features(cat).kind.name == judges["features"]
 
 
 def test_a_cat_is_nearest_to_its_mirror_image(cat):

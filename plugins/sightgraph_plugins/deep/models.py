@@ -8,8 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from .normalization import FAMILIES, normalization
+
 DEFAULT_MODEL = "facebook/dinov2-small"
-FAMILIES = ("dinov2", "dinov2_with_registers", "dinov3_vit", "vit")
+DEFAULT_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"  # The presets and cosegment's probe were fitted on it.
 
 _SETTINGS = ["config.json", "preprocessor_config.json"]
 _WEIGHTS = ["model*.safetensors", "model.safetensors.index.json"]
@@ -35,6 +37,8 @@ def locate(model: str, revision: str | None) -> ModelFiles:
         _check_weights(model, folder)
         files = sorted(path for pattern in _SETTINGS + _WEIGHTS for path in folder.glob(pattern))
         return ModelFiles(folder.absolute(), _digest(tuple((path, path.stat().st_ctime_ns) for path in files)))
+    if revision is None and model.casefold() == DEFAULT_MODEL:
+        revision = DEFAULT_REVISION
     if not ((known := _downloaded(model, revision)) and any(known.glob(_WEIGHTS[0]))):
         _check_suitable(model, _download(model, revision, _SETTINGS))  # Before gigabytes of the wrong weights.
         known = _download(model, revision, _SETTINGS + _WEIGHTS)
@@ -84,12 +88,17 @@ def _settings(folder: Path) -> dict[str, Any]:
 
 
 def _check_suitable(model: str, folder: Path) -> None:
-    if (family := _settings(folder).get("model_type")) not in FAMILIES:
+    settings = _settings(folder)
+    if (family := settings.get("model_type")) not in tuple(FAMILIES):
         problem = f"is a `{family}` model" if family else "has no config.json with a `model_type`"
         raise ValueError(
             f"`{model}` {problem}, but dense features need a vision transformer of the type {', '.join(FAMILIES)}: "
             f"try {DEFAULT_MODEL}"
         )
+    try:
+        normalization(settings)
+    except ValueError as error:
+        raise ValueError(f"the preprocessor_config.json of `{model}` is damaged: {error}") from None
 
 
 def _check_weights(model: str, folder: Path) -> None:

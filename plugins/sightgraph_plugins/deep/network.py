@@ -12,8 +12,8 @@ from sightgraph import Image
 
 from .batching import Batcher
 from .models import ModelFiles
+from .normalization import name_suffix, normalization
 
-_IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 _ATTENTION = "sightgraph_by_head"
 _GPU_BATCH = 8
 _loading = threading.Lock()
@@ -39,9 +39,10 @@ class Network:
     """A loaded model, which any number of threads may call."""
 
     def __init__(self, files: ModelFiles, device: str, precision: str) -> None:
-        settings: dict[str, Any] = {**_IMAGENET, **files.settings()}
+        settings = files.settings()
+        self.name = f"transformer {files.revision[:12]}{name_suffix(settings)}"
         self.patch, self.channels = int(settings["patch_size"]), int(settings["hidden_size"])
-        self._mean, self._deviation = (255 * np.array(settings[name], np.float32) for name in _IMAGENET)
+        self._mean, self._deviation = normalization(settings)
         self._device, self._dtype = device, getattr(torch, precision)
         self._options = {"interpolate_pos_encoding": True} if settings["model_type"] == "vit" else {}
         by_head = (device, precision) == ("cpu", "bfloat16")

@@ -62,7 +62,8 @@ def features(
     model
         A name on the Hugging Face hub, or a folder with its config.json and model.safetensors.
     revision
-        A branch, a tag or a commit on the hub. The default is the copy that was downloaded, or else the latest.
+        A branch, a tag or a commit on the hub. The default model is pinned to one commit. For another, the default is
+        the copy that was downloaded, or else the latest.
     device, precision
         By default CUDA or MPS if there is one, and bfloat16 where the hardware has it.
 
@@ -70,7 +71,7 @@ def features(
     ----------
     Oquab et al., "DINOv2: Learning Robust Visual Features without Supervision", TMLR 2024.
     """
-    network, version = _network(model, revision, device, precision)
+    network = _network(model, revision, device, precision)
     rows, columns = (max(1, int(side / cell + 0.5)) for side in image.shape[:2])
     grid = unit(_tokens(network, image, rows, columns)[-rows * columns :]).reshape(rows, columns, -1)
 
@@ -78,7 +79,7 @@ def features(
         return unit(resample(grid, (level.shape[0] // cell, level.shape[1] // cell)))
 
     mirror = tuple(range(network.channels)) if symmetric else ()
-    kind = FeatureKind(f"transformer {version[:12]}", network.channels, cell, 1 / 256, -0.5, mirror)
+    kind = FeatureKind(network.name, network.channels, cell, 1 / 256, -0.5, mirror)
     return build_pyramid(image, pooled, kind, per_octave, smallest)
 
 
@@ -102,14 +103,13 @@ def embedding(
         As for `deep.features`.
     """
     rows, columns = shape_at(image.shape, patches)
-    return unit(_tokens(_network(model, revision, device, precision)[0], image, rows, columns)[0])
+    return unit(_tokens(_network(model, revision, device, precision), image, rows, columns)[0])
 
 
-def _network(model: str, revision: str | None, device: str, precision: str) -> tuple["Network", str]:
+def _network(model: str, revision: str | None, device: str, precision: str) -> "Network":
     from .network import network
 
-    files = locate(model, revision)
-    return network(files, device, precision), files.revision
+    return network(locate(model, revision), device, precision)
 
 
 def _tokens(network: "Network", image: Image, rows: int, columns: int) -> NDArray[np.float32]:
