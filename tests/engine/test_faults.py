@@ -2,7 +2,7 @@
 
 import pytest
 
-from sightgraph import GraphError
+from sightgraph import GraphError, RunError
 from support.files import write
 
 HEAD = "inputs:\n  image: Image\n  x: int\nnodes:\n"
@@ -175,3 +175,17 @@ def test_a_dict_that_holds_itself_is_refused(engine):
 def test_two_nodes_of_one_name_are_refused_with_both_lines(load):
     [fault] = faults_of(load, f"{HEAD}  a: {{use: toy.add, x: 1}}\n  a: {{use: toy.add, x: 2}}{TAIL}")
     assert "`a` is written twice, on lines 5 and 6" in fault.message
+
+
+def test_a_port_that_takes_none_keeps_the_key_of_a_failed_member(load):
+    graph = load("""
+        inputs: {x: "Many[int]"}
+        nodes:
+          answer: {use: toy.reject, x: $x, value: 2}
+          truth: {use: toy.reject, x: $x, value: 3}
+          marks: {use: toy.marked, answers: $answer, truth: $truth}
+        outputs: {marks: $marks}
+    """)
+    with pytest.raises(RunError) as caught:
+        graph.run(x={"a": 1, "b": 2, "c": 3, "d": 4})
+    assert list(caught.value.results["marks"].items()) == [("a", [1, 1]), ("b", [None, 2]), ("d", [4, 4])]

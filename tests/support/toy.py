@@ -123,3 +123,8 @@ def train(examples: Many[Image]) -> Model:
 @node
 def predict(image: Image, model: Model) -> float:
     return float(image.mean((0, 1)) @ model.weights + model.bias)
+
+
+@node
+def marked(answers: Many[int | None], truth: Many[int]) -> dict:
+    return {key: [answers[key], value] for key, value in truth.items()}

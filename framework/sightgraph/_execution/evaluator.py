@@ -2,7 +2,7 @@
 
 import hashlib
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -69,7 +69,7 @@ class Evaluator:
         return None
 
     def _call(self, task: Task, call: Call, values: list[Any]) -> Any:
-        if call.gathers and (failed := _pair_up(task, values)):
+        if call.gathers and (failed := _pair_up(task, values, call.keeps_failed)):
             return failed
         work = self._work(task.stage.name) if call.spec.work_arguments else None
         return jobs.call(call, values, self._seed, work, self._keep)
@@ -109,12 +109,16 @@ def _read(task: Task, *_: object) -> Any:
     return None
 
 
-def _pair_up(task: Task, values: list[Any]) -> Failed | None:
+def _pair_up(task: Task, values: list[Any], keeps_failed: Sequence[int] = ()) -> Failed | None:
     """Replace each gather among `values` by its members. Failed if that leaves one with none."""
     gathers = [value for value in values if isinstance(value, Gathered)]
+    for index in keeps_failed:
+        if isinstance(values[index], Gathered):
+            values[index] = values[index].with_none_for_failed()
+    partners = [value for value in values if isinstance(value, Gathered)]
     for index, value in enumerate(values):
         if isinstance(value, Gathered):
-            values[index] = value.without_losses_of(gathers)
+            values[index] = value.without_losses_of(partners)
             if value.members and not values[index].entries:
                 return Failed(tuple(failure for gather in gathers for failure in gather.failures))
     task.dropped = len({(axes, at) for gather in gathers for axes, places in gather.lost.items() for at in places})

@@ -29,9 +29,12 @@ class Gathered:
     members: dict[At, Any] = field(default_factory=dict)
     lost: dict[tuple[Axis, ...], set[At]] = field(default_factory=lambda: defaultdict(set))
     failures: list[Failure] = field(default_factory=list)
+    _places: list[At] = field(default_factory=list)  # Of the members, failed ones too, in order.
     _whole: "Members | None" = None
 
     def add(self, along: tuple[Axis, ...], place: At, value: Any) -> None:
+        if len(along) == len(self.axes):
+            self._places.append(place)
         if isinstance(value, Failed):
             self.lost[along].add(place)
         elif len(along) == len(self.axes):
@@ -39,9 +42,17 @@ class Gathered:
             return
         else:
             self.members.update({place + inner: member for inner, member in value.members.items()})
+            self._places += (place + inner for inner in value._places)
             for axes, places in value.lost.items():
                 self.lost[along + axes].update(place + inner for inner in places)
         self.failures += value.failures
+
+    def with_none_for_failed(self) -> "Gathered":
+        """A level that failed whole has no keys, and stays lost."""
+        if self.axes not in self.lost:
+            return self
+        lost = {axes: places for axes, places in self.lost.items() if axes != self.axes}
+        return Gathered(self.axes, {at: self.members.get(at) for at in self._places}, lost, self.failures)
 
     def without_losses_of(self, partners: Sequence["Gathered"]) -> "Members":
         """Paired gathers drop the same keys."""

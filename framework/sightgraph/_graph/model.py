@@ -94,9 +94,12 @@ class Call:
     wires: tuple[Wire, ...]
     changeable: tuple[str, ...] = field(init=False)  # The fixed arguments that each call needs a copy of.
     gathers: bool = field(init=False)
+    keeps_failed: tuple[int, ...] = field(init=False)  # The wires of type `Many[X | None]`.
 
     def __post_init__(self) -> None:
         self.gathers = any(wire.many for wire in self.wires)
+        types = [self.spec.arguments[wire.name].type for wire in self.wires]
+        self.keeps_failed = tuple(index for index, type in enumerate(types) if type.many and type.optional)
         self.changeable = tuple(name for name, value in self.fixed.items() if freeze(value) is not value)
 
 
