@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from ._plugins.hooks import hookimpl as hookimpl
     from ._previews.preview import Preview as Preview
     from ._run import Run as Run
+    from ._values.arrays import Channels as Channels
     from ._values.arrays import Flow as Flow
     from ._values.arrays import Homography as Homography
     from ._values.arrays import Image as Image
@@ -75,7 +76,7 @@ _EXPORTS = {
     "_nodes.decorator": ["node"],
     "_values.many": ["Many"],
     "_nodes.work": ["Work"],
-    "_values.arrays": ["Flow", "Homography", "Image", "Labels", "Map", "Mask"],
+    "_values.arrays": ["Channels", "Flow", "Homography", "Image", "Labels", "Map", "Mask"],
     "_values.boxes": ["Boxes"],
     "_values.location": ["Location"],
     "_values.segments": ["Segments"],

@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Any
 
 from .._errors import FormatError, listing
-from .._values.arrays import Flow, Homography, Image, Labels, Map, Mask
+from .._values.arrays import Channels, Flow, Homography, Image, Labels, Map, Mask
 from .._values.boxes import Boxes
 from .._values.freeze import thaw
 from .._values.location import Location
@@ -23,9 +23,9 @@ _TIFF = (".tiff", ".tif")
 
 # The first format of a type is the one that it is written in by default.
 BUILT_IN = (
-    Format("png", Image, _PNG, pictures.read_image, pictures.write_png),
-    Format("jpeg", Image, (".jpg",), write=pictures.write_jpeg),
-    Format("tiff", Image, _TIFF, write=pictures.write_tiff),
+    Format("png", Image | Channels, _PNG, pictures.read_image, pictures.write_png),
+    Format("jpeg", Image | Channels, (".jpg",), write=pictures.write_jpeg),
+    Format("tiff", Image | Channels, _TIFF, write=pictures.write_tiff),
     Format("png", Map, _PNG, pictures.read_map, pictures.write_map_png),
     Format("tiff", Map, _TIFF, write=pictures.write_tiff),
     Format("png", Mask, _PNG, pictures.read_mask, pictures.write_mask_png),

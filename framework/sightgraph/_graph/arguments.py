@@ -6,12 +6,15 @@ from typing import Any
 from .._errors import Position, nearest
 from .._nodes.spec import Argument
 from .._syntax.tree import Fields, Given, Items, Scalar, Tree, is_null, kind_of, reference, refuse, size_of
+from .._values.arrays import Channels
 from .._values.plain import label
 from .._values.porttype import Fit, PortType
 from .assembly import Assembly
 from .literals import convert
 from .model import Axis, AxisKind, Source, Step, Sweep
 from .scope import Absent, Bound, Choice, Constant, Outputs, Scope, is_undecided
+
+[_CHANNELS] = PortType.of(Channels).options
 
 
 class _Undecided(Exception):
@@ -61,6 +64,8 @@ def _referred(assembly: Assembly, path: str, bound: Bound, argument: Argument, t
     convertible = not (argument.is_port or argument.type.is_data or value.type.is_data)
     if argument.type.fit(value.type) is Fit.NEVER and not convertible and not _rereadable(value, argument):
         message = f"{title} takes {argument.type} but is given {value.type}"
+        if _CHANNELS in value.type.options and argument.type.mistakes(value.type):
+            refuse("port-type", message, position, _unconverting(bound.scope, value, argument.type))
         refuse("port-type", message, position, _rewiring(bound.scope, path, argument.type))
     return value
 
@@ -136,6 +141,15 @@ def _sweep_axis(assembly: Assembly, name: str, values: list[Any], positions: lis
             refuse("duplicate", f"`{name}` is swept over `{text}` twice", position, "remove one of them")
         labelled[text] = value
     return assembly.axis(name, AxisKind.SWEEP, values=labelled)
+
+
+def _unconverting(scope: Scope, value: Step | Absent, wanted: PortType) -> str:
+    """A help line that names the image from which the Channels were made."""
+    while isinstance(value, Step) and wanted.fit(value.type) is Fit.NEVER and value.inputs:
+        value = value.inputs[0]
+    names = [name for name, own in scope.values.items() if own is value and wanted.fit(value.type) is Fit.ALWAYS]
+    source = f"`${names[0]}`, the image" if names else "the image"
+    return f"it needs RGB, and Channels are in another colour space: connect {source} from before the conversion"
 
 
 def _rewiring(scope: Scope, path: str, wanted: PortType) -> str:

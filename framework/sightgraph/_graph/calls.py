@@ -11,6 +11,7 @@ from .._values.porttype import Fit, PortType
 from .arguments import evaluate
 from .assembly import Assembly
 from .model import Axis, AxisKind, Call, Field, Join, Pick, Step, Sweep, Wire
+from .results import Evaluated, result_types
 from .scope import Absent, Bound, Constant, Outputs, Scope, Value
 
 
@@ -43,6 +44,7 @@ class NodeCall:
     def build(self, given: dict[str, Bound]) -> Value:
         per, keys = given.pop("per", None), given.pop("keys", None)
         values = self._evaluate(given)
+        result, named = result_types(self._spec, values, self._full_name, self._position)
         kept = kept_axes(per, self._scope)
         fixed: dict[str, Any] = {}
         wired: dict[Wire, Step] = {}
@@ -61,18 +63,18 @@ class NodeCall:
             elif argument.type.optional:
                 fixed[name] = None
             else:
-                outputs: dict[str, Value] = {field: Absent(t.member) for field, t in self._spec.outputs.items()}
-                return Outputs(outputs) if outputs else Absent(self._spec.result.member)
+                outputs: dict[str, Value] = {field: Absent(t.member) for field, t in named.items()}
+                return Outputs(outputs) if outputs else Absent(result.member)
         if not any(isinstance(value, Absent) for value in values.values()):
             check_kept(kept, gathered_from)
         axes = [axis for step in wired.values() for axis in step.axes]
         operation = Call(self._spec, fixed, tuple(wired))
-        call = self._assembly.add(self._full_name, operation, wired.values(), axes, self._spec.result, self._position)
-        return self._results(call, keys)
+        call = self._assembly.add(self._full_name, operation, wired.values(), axes, result, self._position)
+        return self._results(call, named, keys)
 
-    def _evaluate(self, given: dict[str, Bound]) -> dict[str, Step | Constant | Absent | dict[str, Step]]:
+    def _evaluate(self, given: dict[str, Bound]) -> dict[str, Evaluated]:
         arguments, faults = self._spec.arguments, self._assembly.faults
-        values: dict[str, Step | Constant | Absent | dict[str, Step]] = {}
+        values: dict[str, Evaluated] = {}
         unused = [name for name in arguments if name not in given]
         meant = set()
         for name, bound in given.items():
@@ -101,7 +103,7 @@ class NodeCall:
             self._scope.axes.setdefault(f"{self._name}.{name}", ())
         return values
 
-    def _argument(self, bound: Bound, argument: Argument) -> Step | Constant | Absent | dict[str, Step]:
+    def _argument(self, bound: Bound, argument: Argument) -> Evaluated:
         name = f"{self._name}.{argument.name}"
         if not (argument.type.many and isinstance(bound.tree, Items)):
             return evaluate(self._assembly, bound, argument, name, self._scope)
@@ -122,10 +124,10 @@ class NodeCall:
         joined = PortType((object,), many=True)
         return self._assembly.add(self._full_name, Join(tuple(source)), parts, axes, joined, self._position)
 
-    def _results(self, call: Step, keys: Bound | None) -> Value:
+    def _results(self, call: Step, named: dict[str, PortType], keys: Bound | None) -> Value:
         results = {
             field: self._assembly.add(call.name, Field(index), [call], call.axes, kind, self._position)
-            for index, (field, kind) in enumerate(self._spec.outputs.items())
+            for index, (field, kind) in enumerate(named.items())
         } or {"": call}
         collections = {field: step for field, step in results.items() if step.type.many}
         if keys and not collections:

@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import suggestion
 from .._plugins.registry import Plugin
 from .._syntax.tree import Tree, kind_of, refuse, text_of
-from .._values.arrays import Flow, Homography, Image, Labels, Map, Mask
+from .._values.arrays import Channels, Flow, Homography, Image, Labels, Map, Mask
 from .._values.boxes import Boxes
 from .._values.location import Location
 from .._values.many import Many
@@ -29,6 +29,7 @@ class Node:
 
 TYPES: dict[str, Any] = {
     "Image": Image,
+    "Channels": Channels,
     "Map": Map,
     "Mask": Mask,
     "Labels": Labels,

@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 
 from .._errors import PluginError
 from .._values.porttype import PortType
+from .decorator import returns_of
 from .work import Work
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -70,6 +71,13 @@ class NodeSpec:
         self.result = PortType.of(signature.return_annotation)
         self.outputs = _named_outputs(signature.return_annotation)
         self.returns_many = any(type.many for type in (self.result, *self.outputs.values()))
+        self.returns = returns_of(function)
+        self.returns_asks = list(inspect.signature(self.returns).parameters) if self.returns else []
+        for asked in self.returns_asks:
+            if asked not in self.arguments:
+                raise PluginError(f"the `returns` of node `{name}` names `{asked}`, which the node does not take")
+        if self.returns and self.outputs:
+            raise PluginError(f"node `{name}` has named outputs, but `returns` gives the type of one result")
         by_position = [p.name for p in signature.parameters.values() if p.kind is p.POSITIONAL_ONLY]
         self.call = partial(_call_by_position, function, by_position) if by_position else function
 
@@ -101,10 +109,12 @@ class NodeSpec:
 
 
 def _named_outputs(annotation: Any) -> dict[str, PortType]:
-    if not (isinstance(annotation, type) and issubclass(annotation, tuple) and hasattr(annotation, "_fields")):
+    named = get_origin(annotation) or annotation
+    if not (isinstance(named, type) and issubclass(named, tuple) and hasattr(named, "_fields")):
         return {}
-    hints = get_type_hints(annotation, include_extras=True)
-    return {name: PortType.of(hints.get(name, Any)) for name in annotation._fields}
+    hints = get_type_hints(named, include_extras=True)
+    bound = dict(zip(getattr(named, "__parameters__", ()), get_args(annotation), strict=False))
+    return {name: PortType.of(hints.get(name, Any)).substituted(bound) for name in named._fields}
 
 
 def _call_by_position(function: Callable[..., Any], names: list[str], /, **arguments: Any) -> Any:

@@ -35,12 +35,22 @@ class ArrayKind:
             return narrowed if np.array_equal(narrowed, array) else None
         return None
 
+    def looks_like(self, other: object) -> bool:
+        """Whether `other` is another kind that has the same arrays, so that no value can tell which it is."""
+        return isinstance(other, ArrayKind) and other != self and (other.dtype, other.shape) == (self.dtype, self.shape)
+
+    @property
+    def annotation(self) -> Any:
+        return Annotated[NDArray[np.dtype(self.dtype).type], self]  # type: ignore[misc]
+
     def __str__(self) -> str:
         sides = [str(side or free) for side, free in zip(self.shape, "HWD", strict=False)]
         return f"{self.name} ({'×'.join(sides)} {self.dtype})"
 
 
 Image: TypeAlias = Annotated[NDArray[np.uint8], ArrayKind("Image", "uint8", (None, None, 3))]
+# An image in another colour space than RGB, such as HSV.
+Channels: TypeAlias = Annotated[NDArray[np.uint8], ArrayKind("Channels", "uint8", (None, None, 3))]
 Map: TypeAlias = Annotated[NDArray[np.float32], ArrayKind("Map", "float32", (None, None))]
 Mask: TypeAlias = Annotated[NDArray[np.bool_], ArrayKind("Mask", "bool", (None, None))]
 Labels: TypeAlias = Annotated[NDArray[np.int32], ArrayKind("Labels", "int32", (None, None))]

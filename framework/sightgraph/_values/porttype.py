@@ -4,11 +4,12 @@ import dataclasses
 import enum
 import inspect
 import numbers
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import PurePath
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -37,12 +38,12 @@ class PortType:
     annotation: Any = dataclasses.field(default=Any, compare=False)
 
     @classmethod
-    def of(cls, annotation: Any) -> "PortType":
+    def of(cls, annotation: Any, many: bool = False) -> "PortType":
         members = _members(annotation)
         for member in members:
             if (get_origin(member) or member) is Many:
-                return dataclasses.replace(cls.of(next(iter(get_args(member)), Any)), many=True)
-        return cls(tuple(dict.fromkeys(map(_option, members))), annotation=annotation)
+                return cls.of(next(iter(get_args(member)), Any), many=True)
+        return cls(tuple(dict.fromkeys(map(_option, members))), many, annotation)
 
     @cached_property
     def member(self) -> "PortType":
@@ -65,9 +66,45 @@ class PortType:
     def optional(self) -> bool:
         return NoneType in self.options
 
+    @property
+    def annotations(self) -> list[Any]:
+        """One for each option."""
+        return [option.annotation if isinstance(option, ArrayKind) else option for option in self.options]
+
+    @property
+    def variables(self) -> list[Any]:
+        """The `TypeVar`s that stand for the value itself, as in `T`, `T | None` and `Many[T]`."""
+        return [part for part in _parts(self.annotation) if isinstance(part, TypeVar)]
+
+    def substituted(self, bound: Mapping[Any, Any]) -> "PortType":
+        """This type with an annotation in place of each of its `variables` that is `bound` to one."""
+        if not bound.keys() & self.variables:
+            return self
+        parts = [bound.get(part, part) if isinstance(part, TypeVar) else part for part in _parts(self.annotation)]
+        return PortType.of(union(parts), self.many)
+
     def fit(self, source: "PortType") -> Fit:
         fits = {max((_fit(own, other) for own in self.options), key=_rank) for other in source.options}
-        return fits.pop() if len(fits) == 1 else Fit.MAYBE
+        if len(fits) == 1:
+            return fits.pop()
+        return Fit.NEVER if self.mistakes(source) else Fit.MAYBE
+
+    def mistakes(self, source: "PortType") -> bool:
+        """Whether `conform` would let a value of `source` pass for a kind that it is not."""
+        strangers = [other for other in source.options if isinstance(other, ArrayKind) and other not in self.options]
+        return any(other.looks_like(own) for other in strangers for own in self.options)
+
+    def narrowed(self, source: "PortType") -> "PortType":
+        """What a value of `source` can be, once it has come through a port of this type."""
+        options: list[ArrayKind | type] = []
+        for other in source.options:
+            if any(_fit(own, other) is Fit.ALWAYS for own in self.options):
+                options.append(other)
+                continue
+            for own in self.options:  # As in `conform`, an untyped array is of the first kind that it can be.
+                taken = isinstance(own, ArrayKind) and any(map(own.looks_like, options))
+                options += [own] if _fit(own, other) is Fit.MAYBE and not taken else []
+        return PortType(tuple(dict.fromkeys(options)))
 
     def conform(self, value: Any) -> Any:
         """`value` as this type, frozen. Raises TypeError if it is something else."""
@@ -99,8 +136,20 @@ def describe(value: object) -> str:
     return "None" if value is None else f"a value of type {type(value).__name__}"
 
 
+def union(annotations: Iterable[Any]) -> Any:
+    return reduce(lambda first, second: Union[first, second], annotations)  # noqa: UP007 (`|` fails on None)
+
+
+def _parts(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
 def _members(annotation: Any) -> list[Any]:
     origin = get_origin(annotation)
+    if isinstance(annotation, TypeVar):
+        return [
+            member for part in annotation.__constraints__ or [annotation.__bound__ or Any] for member in _members(part)
+        ]
     if origin is Annotated:
         kinds = [note for note in annotation.__metadata__ if isinstance(note, ArrayKind)]
         return kinds or _members(get_args(annotation)[0])

@@ -38,6 +38,7 @@ def _labels() -> Any:
 
 _MAKERS: dict[object, Callable[[int], Any]] = {
     "Image": sample_image,
+    "Channels": sample_image,
     "Map": lambda seed: (sample_image(seed).mean(axis=2) / 255).astype(np.float32),
     "Mask": lambda _: _labels() > 0,
     "Labels": lambda _: _labels(),
