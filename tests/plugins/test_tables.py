@@ -109,3 +109,25 @@ def test_odd_tables_are_plotted(count):
     table = Table({"$\\x$": ["$\\bad$", "_a", "b\udc80"], "y": [0, np.inf, 2]})[:count]
     bars = tables.plot(table, x="$\\x$", y="y", by="$\\x$", kind="bar", log_y=True)
     assert bars.shape == tables.histogram(table, column="y", by="$\\x$").shape == (500, 800, 3)
+
+
+def test_bars_that_would_hide_each_other_are_refused():
+    table = Table({"x": ["a", "a"], "y": [1, 2], "run": [1, 2]})
+    with pytest.raises(ValueError, match="several rows have the same `x`"):
+        tables.plot(table, x="x", y="y", kind="bar")
+    assert tables.plot(table, x="x", y="y", by="run", kind="bar").shape == (500, 800, 3)
+
+
+def test_a_plot_says_how_many_values_it_lacks():
+    def drawn(*last):
+        table = Table({"x": [1.0, 2, *last]})
+        return tables.plot(table, x="x", y="x", log_y=True), tables.histogram(table[table["x"] != 0], column="x")
+
+    assert not np.array_equal(drawn(0)[0], drawn(0, 0)[0])
+    assert not np.array_equal(drawn(np.nan)[1], drawn(np.nan, np.nan)[1])
+
+
+def test_each_series_in_a_legend_has_its_own_colour():
+    picture = tables.plot(Table({"x": [0] * 16, "y": [1] * 16, "n": range(16)}), x="x", y="y", by="n", kind="bar")
+    colors, widths = np.unique(picture[250, :700], axis=0, return_counts=True)
+    assert np.count_nonzero((widths > 15) & (colors.min(axis=1) < 255)) == 16

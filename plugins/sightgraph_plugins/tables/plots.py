@@ -38,9 +38,10 @@ def plot(
     by
         Draw a series for each value in these columns.
     kind
-        A line joins its points in the order of `x`. Bars are evenly spaced, whatever `x` holds.
+        A line joins its points in the order of `x`. Bars are evenly spaced, whatever `x` holds, and a series has
+        one row for each.
     log_x, log_y
-        Use a logarithmic axis, which leaves out what is not above 0.
+        Use a logarithmic axis, which has no place for what is not above 0. The plot says how many points it lacks.
     """
     names: list[str] = []
     if kind == "bar" or is_text(table[x]):
@@ -57,8 +58,15 @@ def plot(
         for column, values in heights.items()
     ]
 
+    if kind == "bar" and any(len(set(xs.tolist())) < len(xs) for _, xs, _ in series):
+        raise ValueError(
+            f"several rows have the same `{x}`, so their bars would hide each other: "
+            "tell them apart with `by`, or join them with tables.summarize"
+        )
+    lacking = sum(int(np.isnan(xs + ys).sum()) for _, xs, ys in series)
+
     def draw(figure: "Figure") -> None:
-        axes, marks = figure.subplots(), []
+        axes, marks = _axes(figure, len(series)), []
         for number, (name, xs, ys) in enumerate(series):
             mark: Any
             if kind == "bar":
@@ -75,7 +83,7 @@ def plot(
                 axes.set_xscale("log")
             if log_y:
                 axes.set_yscale("log")
-        _letter(figure, axes, x, ", ".join(heights), title, marks)
+        _letter(figure, axes, x, ", ".join(heights), title, marks, lacking)
 
     return plotted(draw, *_SIZE)
 
@@ -95,11 +103,20 @@ def histogram(
     counts = {key: np.histogram(values[rows], edges)[0] for key, rows in groups(table, listed(by)).items()}
 
     def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
+        axes = _axes(figure, len(counts))
         marks = [(axes.stairs(own, edges, fill=len(counts) == 1), _name(key)) for key, own in counts.items()]
-        _letter(figure, axes, column, "count", title, marks)
+        _letter(figure, axes, column, "count", title, marks, int(np.isnan(values).sum()))
 
     return plotted(draw, *_SIZE)
+
+
+def _axes(figure: "Figure", series: int) -> "Axes":
+    from matplotlib import color_sequences
+
+    axes = figure.subplots()
+    if series > len(color_sequences["tab10"]):  # The legend would show one colour for two series.
+        axes.set_prop_cycle(color=color_sequences["tab20"])
+    return axes
 
 
 def _drawable(values: Any, log: bool) -> Any:
@@ -111,11 +128,15 @@ def _name(key: tuple[Any, ...]) -> str:
     return text if len(text) <= _LONGEST_NAME else f"..{text[2 - _LONGEST_NAME :]}"
 
 
-def _letter(figure: "Figure", axes: "Axes", x: str, y: str, title: str, marks: list[tuple[Any, str]]) -> None:
+def _letter(
+    figure: "Figure", axes: "Axes", x: str, y: str, title: str, marks: list[tuple[Any, str]], lacking: int
+) -> None:
     """Users' text stays text: matplotlib would read what lies between dollar signs as a formula."""
     axes.set_xlabel(printable(x), parse_math=False)
     axes.set_ylabel(printable(y), parse_math=False)
     axes.set_title(printable(title), parse_math=False)
+    if lacking:
+        figure.supxlabel(f"Values that are missing or cannot be drawn: {lacking}", fontsize="small")
     axes.set_axisbelow(True)
     axes.grid(alpha=0.3)
     if 1 < len(marks) <= _MOST_NAMES:
