@@ -81,7 +81,7 @@ def main() -> None:
                 seconds[name] += time.process_time() - start
                 for labels in results:
                     cuts[name].append(segment.cut_value(affinities, labels.reshape(image.shape[:2])))
-                    specks[name].extend(np.bincount(labels.ravel()) < labels.size / 200)
+                    specks[name].extend(np.unique_counts(labels).counts < labels.size / 200)
 
     print("| Method | Time a photo | Against Sightgraph | Mean cut | Specks |\n|---|---|---|---|---|")
     for name, total in seconds.items():

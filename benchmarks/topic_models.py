@@ -50,7 +50,7 @@ def build_corpora(photos: list[np.ndarray]) -> tuple[learn.Corpus, learn.Corpus]
         words = learn.nearest_centers(rows, centers)
         graph = segment.pixel_graph(photo)
         for scale in SCALES:
-            labels = segment.felzenszwalb(graph, scale=scale, min_size=900)[::STEP, ::STEP].ravel()
+            labels = segment.felzenszwalb(graph, scale=scale, min_size=900)[::STEP, ::STEP].ravel() - 1
             counts = np.bincount(labels * VOCABULARY + words, minlength=(labels.max() + 1) * VOCABULARY)
             parts[index % 10 == 9].append(learn.Corpus.from_dense(counts.reshape(-1, VOCABULARY)))
     return learn.Corpus.concatenate(parts[0]), learn.Corpus.concatenate(parts[1])

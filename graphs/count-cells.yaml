@@ -23,7 +23,7 @@ nodes:
   totals:  {use: tables.summarize, table: $cells, columns: [area, diameter, intensity_mean]}
   summary: {use: tables.stack, tables: $totals}
   grey:    {use: image.to_image, values: $image}
-  drawn:   {use: image.draw_labels, image: $grey, labels: $split, clear: 0, opacity: 0.15, longest: 1024}
+  drawn:   {use: image.draw_labels, image: $grey, labels: $split, opacity: 0.15, longest: 1024}
 outputs:
   cells: {from: $cells, doc: A row for each cell.}
   summary: {from: $summary, doc: A row for each image.}

@@ -48,7 +48,7 @@ def region_graph(size: Size) -> Race:
             near, far = near[differ], far[differ]
             codes.append(np.minimum(near, far) * count + np.maximum(near, far))
         pairs = np.unique(np.concatenate(codes), return_inverse=True)
-        return np.bincount(regions.ravel()), ndimage.find_objects(regions + 1), pairs
+        return np.bincount(regions.ravel()), ndimage.find_objects(regions), pairs
 
     return Race(str(size), partial(segment.region_graph, regions), {"scipy": with_scipy})
 

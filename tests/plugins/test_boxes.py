@@ -82,3 +82,13 @@ def test_draw_outlines_the_first_boxes_at_a_bounded_size():
     assert picture[50, 10].any()
     assert not picture[50, 15:95].any()
     assert not picture[:, 105:].any()
+
+
+def test_draw_shows_all_unranked_boxes_and_the_best_of_ranked_ones():
+    corners = [[50 * place, 10, 50 * place + 40, 90] for place in range(9)]
+
+    def shown(scores):
+        return draw(blank(100, 450), Boxes(corners, scores))[60, ::50].any(axis=1).tolist()
+
+    assert shown(1) == [True] * 9
+    assert shown(np.arange(9)) == [False] * 3 + [True] * 6

@@ -125,7 +125,7 @@ def test_superpixels_keep_to_one_side_of_an_edge():
 
 def test_superpixels_agree_with_scikit_image(photo):
     lab = cv2.GaussianBlur(image.convert(photo, space="lab"), (0, 0), 0.8).astype(np.float32)
-    options = {"max_num_iter": 4, "convert2lab": False, "min_size_factor": 0.3, "start_label": 0}
+    options = {"max_num_iter": 4, "convert2lab": False, "min_size_factor": 0.3, "start_label": 1}
     expected = segmentation.slic(lab, lab[..., 0].size // 8**2, 0.12, **options)
     assert np.mean(segment.slic(photo, side=8) == expected) > 0.99
 

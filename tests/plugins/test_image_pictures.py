@@ -5,7 +5,7 @@ import pytest
 from skimage.color import rgb2lab
 from skimage.segmentation import find_boundaries
 
-from sightgraph import Boxes, Engine, Segments, Work
+from sightgraph import Boxes, Engine, Many, Segments, Work
 from sightgraph_plugins import boxes, image
 from support.files import write
 
@@ -55,12 +55,12 @@ def test_borders_match_scikit_image(random):
 
 def test_labels_are_tinted_and_outlined_at_a_bounded_size():
     labels = np.array([[0, 70]], np.int32)
-    picture = image.draw_labels(flat(100, 400, 600), labels, opacity=0.5, longest=60)
+    picture = image.draw_labels(flat(100, 400, 600), labels, opacity=0.5, clear=None, longest=60)
     assert picture.shape == (40, 60, 3)
     colors = np.array([image.color_of(0), image.color_of(70)])
     assert np.array_equal(picture[20, 29:31], colors)
     assert np.abs(picture[20, [5, 55]] - (colors + 100) / 2).max() <= 0.5
-    cleared = image.draw_labels(flat(100), labels, opacity=0.5, clear=0)
+    cleared = image.draw_labels(flat(100), labels, opacity=0.5)
     assert (cleared[:, :30] == 100).all()
     assert np.array_equal(cleared[:, 30:], picture[:, 30:])
 
@@ -131,3 +131,18 @@ outputs: {montages: $sheets}
     dot = Segments.from_masks([np.ones((1, 1), bool)], keys="a", categories=5)
     assert graph.run(segments=dot, photos=photos)["montages"]["5"][100, 100, 0] == 7
     assert not graph.run(segments=Segments(), photos=photos)["montages"]
+
+
+def test_a_montage_names_every_swept_value():
+    def sheet(sigma):
+        return image.montage(Many({f"regions.sigma={sigma}/regions.min_size=200/regions.scale=100": flat(9)}), Work())
+
+    assert not np.array_equal(sheet(1), sheet(2))
+
+
+def test_a_montage_says_how_many_images_it_leaves_out():
+    two, three, four = (
+        image.montage(Many(dict.fromkeys(keys, flat(9))), Work(), count=2) for keys in ("ab", "abc", "abcd")
+    )
+    assert np.array_equal(three[: len(two)], two)
+    assert not np.array_equal(three, four)

@@ -34,8 +34,8 @@ def test_a_graph_recovers_stripes_from_noisy_probabilities(tmp_path):
     with sightgraph.Engine(workers=1) as engine:
         maps = {name: noisy[..., label] for label, name in enumerate("abc")}
         results = engine.load(tmp_path / "graph.yaml").run(image=(255 * clean).astype(np.uint8), maps=maps)
-    assert (results["fine"] == truth).mean() > 0.98
-    assert (results["swapped"] == truth).mean() > 0.9
+    assert (results["fine"] == truth + 1).mean() > 0.98
+    assert (results["swapped"] == truth + 1).mean() > 0.9
 
 
 def test_regions_keep_the_energy_of_their_pixels_and_are_cut_exactly(random):

@@ -31,7 +31,7 @@ def assert_partition(labels, shape, most):
     assert labels.shape == shape
     assert labels.dtype == np.int32
     names, firsts = np.unique(labels, return_index=True)
-    assert names.tolist() == list(range(len(names)))
+    assert names.tolist() == list(range(1, len(names) + 1))
     assert len(names) <= most
     assert (np.diff(firsts) > 0).all()
 
@@ -139,8 +139,8 @@ def test_flat_blocks_are_recovered(rows, columns):
 def test_colour_finds_a_border_of_equal_brightness():
     truth = np.broadcast_to(np.arange(60) >= 17, (40, 60)).astype(int)
     image = np.array([[200, 70, 70], [40, 151, 72]], np.uint8)[truth]
-    assert (cut(image, 2, color=True) == truth).mean() > 0.98
-    assert (cut(image, 2) == truth).mean() < 0.85
+    assert (cut(image, 2, color=True) == truth + 1).mean() > 0.98
+    assert (cut(image, 2) == truth + 1).mean() < 0.85
 
 
 def test_cut_is_as_low_as_scikit_learns(photo):
@@ -156,7 +156,7 @@ def test_cut_is_as_low_as_scikit_learns(photo):
 def test_one_spectrum_serves_every_count(photo):
     for segments in (1, 3, 9):
         labels = cut(photo, segments, count=20)
-        assert labels.max() + 1 == segments
+        assert labels.max() == segments
         assert np.array_equal(labels, cut(photo, segments, count=segments))
 
 
@@ -183,11 +183,11 @@ def test_odd_images_give_a_partition(shape, blank, iterations):
 
 
 def test_two_pixels_are_two_segments():
-    assert cut(grey(np.zeros((1, 2))), 9).tolist() == [[0, 1]]
+    assert cut(grey(np.zeros((1, 2))), 9).tolist() == [[1, 2]]
 
 
 def test_equal_weights_give_even_segments():
-    sizes = np.bincount(cut(grey(np.zeros((60, 60))), 4).ravel())
+    sizes = np.bincount(cut(grey(np.zeros((60, 60))), 4).ravel())[1:]
     np.testing.assert_allclose(sizes, [900] * 4, rtol=0.2)
 
 
@@ -196,7 +196,7 @@ def test_disconnected_parts_are_cut_apart(island):
     phase = np.zeros((30, 30), bool)
     phase[island] = True
     spectrum = segment.cut_spectrum(walled(phase), regularization=0)
-    assert np.array_equal(segment.normalized_cuts(spectrum, segments=2), phase)
+    assert np.array_equal(segment.normalized_cuts(spectrum, segments=2), phase + 1)
 
 
 @pytest.mark.filterwarnings("error")

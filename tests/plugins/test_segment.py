@@ -45,7 +45,7 @@ def plain_felzenszwalb(edges, count, scale, min_size):
         if min(np.sum(labels == labels[p]), np.sum(labels == labels[q])) < min_size:
             labels[labels == labels[q]] = labels[p]
     numbers = {}
-    return [numbers.setdefault(label, len(numbers)) for label in labels]
+    return [numbers.setdefault(label, len(numbers) + 1) for label in labels]
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -1,12 +1,13 @@
 """Choosing boxes, and cutting them out."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Boxes, Image, Many, Map, node
+from sightgraph import Boxes, Many, Map, node
+from sightgraph_plugins.image import AnyImage
 
 Margin = Annotated[int, Field(ge=0)]
 
@@ -19,7 +20,7 @@ def best(boxes: Boxes, *, count: Annotated[int, Field(ge=0)] | None = None, min_
 
 
 @node
-def crop(image: Image, boxes: Boxes, *, margin: Margin = 0) -> Many[Image]:
+def crop(image: AnyImage, boxes: Boxes, *, margin: Margin = 0) -> Many[AnyImage]:
     """The pixels of each box, keyed by its place from 1. A box with no pixel in the image has no crop.
 
     Parameters
@@ -27,7 +28,7 @@ def crop(image: Image, boxes: Boxes, *, margin: Margin = 0) -> Many[Image]:
     margin
         Pixels to add on every side, as far as the image goes.
     """
-    return Many(_crops(image, boxes, margin))
+    return cast(Many[AnyImage], Many(_crops(image, boxes, margin)))
 
 
 @node

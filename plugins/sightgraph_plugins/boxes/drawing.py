@@ -8,9 +8,11 @@ from pydantic import Field
 from sightgraph import Boxes, Image, node
 from sightgraph_plugins.image import color_of, resize, text_size, write_text
 
+from .cropping import best
 from .geometry import scaled_corners
 
 _INK = (0, 0, 0)
+_BEST = 6
 
 
 @node
@@ -18,20 +20,22 @@ def draw(
     image: Image,
     boxes: Boxes,
     *,
-    count: Annotated[int, Field(ge=0)] = 6,
+    count: Annotated[int, Field(ge=0)] | None = None,
     longest: Annotated[int, Field(ge=1)] = 640,
 ) -> Image:
-    """The first boxes over the image, each tagged with its label, or else with its rank.
+    """The boxes over the image, each tagged with its label, or else with its rank.
 
     A label has the same colour in every picture. Boxes without one are coloured by rank.
 
     Parameters
     ----------
     count
-        How many boxes to draw.
+        Draw only the first so many. By default all are drawn, or the six best if their scores differ.
     longest
         The most pixels along either side of the picture.
     """
+    if count is None and (boxes.scores != boxes.scores[:1]).any():
+        boxes = best(boxes, count=_BEST)
     picture = resize(image, longest=longest).copy()
     corners = scaled_corners(boxes.corners[:count], image.shape, picture.shape).tolist()
     for rank, (x0, y0, x1, y1) in reversed(list(enumerate(corners))):  # The best box ends up on top.

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Boxes, Image, node
+from sightgraph import Boxes, Channels, Image, node
 from sightgraph_plugins.image import Size
 
 
 @node
-def rescale(boxes: Boxes, source: Image | Size, target: Image | Size) -> Boxes:
+def rescale(boxes: Boxes, source: Image | Channels | Size, target: Image | Channels | Size) -> Boxes:
     """Boxes found in `source`, on the nearest whole pixels of `target`: the same picture at another size."""
     return replace(boxes, corners=scaled_corners(boxes.corners, source.shape, target.shape))
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Labels, Many, Segments, node
+from sightgraph import Channels, Image, Labels, Many, Segments, node
 from sightgraph_plugins.image import resample
 
 
@@ -54,7 +54,7 @@ class Pool:
 
 @node
 def to_pool(segments: Labels | Segments) -> Pool:
-    """The regions of a segmentation, or the masks of one photo, as candidates."""
+    """The regions of a segmentation, or the masks of one photo, as candidates. Any background is one of them."""
     if not isinstance(segments, Segments):
         atoms, _ = _common_atoms([segments])
         return Pool.unjudged(atoms, np.eye(atoms.max() + 1, dtype=bool))
@@ -67,7 +67,9 @@ def to_pool(segments: Labels | Segments) -> Pool:
 
 
 @node
-def join_pools(image: Image, pools: Many[Pool], *, smallest: Annotated[float, Field(ge=0, le=1)] = 0.0) -> Pool:
+def join_pools(
+    image: Image | Channels, pools: Many[Pool], *, smallest: Annotated[float, Field(ge=0, le=1)] = 0.0
+) -> Pool:
     """The distinct segments of several pools, in the pixels of `image`.
 
     Parameters

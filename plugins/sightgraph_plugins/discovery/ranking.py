@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Labels, Many, Segments, Work, node
+from sightgraph import Channels, Image, Labels, Many, Segments, Work, node
 from sightgraph_plugins.image import Size
 from sightgraph_plugins.segment import ColumnRuns
 
@@ -34,7 +34,7 @@ class Candidates:
 
 @node
 def suppress_copies(
-    original: Image | Size, pool: Pool, scores: Scores, *, overlap: Annotated[float, Field(ge=0, le=1)] = 0.5
+    original: Image | Channels | Size, pool: Pool, scores: Scores, *, overlap: Annotated[float, Field(ge=0, le=1)] = 0.5
 ) -> Candidates:
     """For each topic, withdraws the segments that repeat a better one in the photo.
 

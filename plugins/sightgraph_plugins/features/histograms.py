@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Labels, kernel, node
+from sightgraph import Channels, Image, Labels, kernel, node
 from sightgraph_plugins.image import derivatives, to_uint8
 from sightgraph_plugins.segment import label_count
 
@@ -18,7 +18,10 @@ _STEEPEST = 0.43 * 255  # The derivative that fills the last bin: about that of 
 
 @dataclass(frozen=True, eq=False)
 class Histograms:
-    """Row `i` of `values` describes the region labelled `i`. It sums to 1, or to 0 if there is none."""
+    """Row `i` of `values` describes the region labelled `i`. It sums to 1, or to 0 if there is none.
+
+    So row 0 describes the background, and is empty for superpixels.
+    """
 
     values: NDArray[np.float32]
 
@@ -39,7 +42,9 @@ class TextureBins:
 
 
 @node
-def color_histograms(image: Image, regions: Labels, *, bins: Annotated[int, Field(ge=2, le=256)] = 25) -> Histograms:
+def color_histograms(
+    image: Image | Channels, regions: Labels, *, bins: Annotated[int, Field(ge=2, le=256)] = 25
+) -> Histograms:
     """Each region's colours: a histogram for each channel, side by side, together summing to 1.
 
     Parameters
@@ -53,7 +58,7 @@ def color_histograms(image: Image, regions: Labels, *, bins: Annotated[int, Fiel
 
 @node
 def texture_bins(
-    image: Image,
+    image: Image | Channels,
     *,
     bins: Annotated[int, Field(ge=2, le=128)] = 10,
     sigma: Annotated[float, Field(ge=0.3, le=100)] = 1.0,
@@ -77,7 +82,7 @@ def texture_bins(
 
 
 @node
-def texture_histograms(image: Image | TextureBins, regions: Labels) -> Histograms:
+def texture_histograms(image: Image | Channels | TextureBins, regions: Labels) -> Histograms:
     """Each region's texture: a histogram of derivatives for each of 8 directions and 3 channels.
 
     Every pixel votes once in each histogram, in bin 0 if the channel falls in that direction. The 24

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, kernel, node
+from sightgraph import Channels, Image, kernel, node
 
 from .pyramid import FeatureKind, Pyramid, build_pyramid
 
@@ -19,7 +19,7 @@ _BIN_EDGES = tuple(np.float32(math.tan(math.radians(angle))) for angle in (10, 3
 
 @node
 def hog_pyramid(
-    image: Image,
+    image: Image | Channels,
     *,
     cell: Annotated[int, Field(ge=2, le=64)] = 8,
     per_octave: Annotated[int, Field(ge=1, le=20)] = 5,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Flow, Image, Mask, node
+from sightgraph import Channels, Flow, Image, Mask, node
 from sightgraph_plugins.image import resample
 
 UNKNOWN = 1e10  # What Middlebury files hold where there is no flow.
@@ -17,7 +17,9 @@ def known(flow: NDArray[np.floating]) -> Mask:
 
 
 @node
-def restore(flow: Flow, target: Image, original: Image, target_original: Image) -> Flow:
+def restore(
+    flow: Flow, target: Image | Channels, original: Image | Channels, target_original: Image | Channels
+) -> Flow:
     """A flow between two resized images, as the flow between their originals.
 
     Both ends of each vector are moved, each by its own image's factors, so the two may differ in size and shape.

@@ -1,27 +1,28 @@
 """Following a flow to fetch what lies at its far end."""
 
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Flow, Image, Labels, Map, node
-from sightgraph_plugins.image import magnitude
+from sightgraph import Flow, Labels, Map, node
+from sightgraph_plugins.image import AnyImage, magnitude
 
 from .fields import KNOWN_BELOW, known
-from .sampling import far_ends, sample, within
+from .sampling import antialiased, far_ends, sample, within
 
 
 @node
-def warp(image: Image, flow: Flow) -> Image:
+def warp(image: AnyImage, flow: Flow) -> AnyImage:
     """The image that the flow points into, shown on the flow's grid.
 
-    Colours are interpolated. Where the flow is unknown or leaves the image, the result is black.
+    Colours are interpolated, and averaged first along a side that the flow as a whole shrinks. Where the flow is
+    unknown or leaves the image, the result is black.
     """
     result = np.zeros((*flow.shape[:2], 3), np.uint8)
     _blend(image, flow, result)
-    return result
+    return cast(AnyImage, result)
 
 
 @node
@@ -81,6 +82,6 @@ def round_trip(flow: Flow, back: Flow) -> Map:
 
 def _blend(source: NDArray[Any], flow: Flow, result: NDArray[Any]) -> None:
     """Fills in `result` wherever the flow ends within `source`."""
-    source = np.ascontiguousarray(source, result.dtype)
+    source = antialiased(np.ascontiguousarray(source, result.dtype), flow)
     for tile, ends in far_ends(flow):
         cv2.copyTo(sample(source, ends), within(ends, source.shape), result[tile])

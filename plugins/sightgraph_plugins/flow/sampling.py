@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Flow
+from sightgraph_plugins.image import LONGEST_STEP
 
-from .fields import UNKNOWN
+from .fields import UNKNOWN, known
 
 Places = NDArray[np.float32]
 
 _LONGEST = 32_766  # `remap` refuses longer sides.
 _PIXELS_AT_ONCE = 1 << 16  # A tile's arrays stay in the processor's cache.
+_PROBES = 16  # Along each side of a flow, to tell how much it shrinks.
 
 
 def far_ends(flow: Flow, shift: float = 0) -> Iterator[tuple[tuple[slice, slice], Places]]:
@@ -32,6 +34,29 @@ def far_ends(flow: Flow, shift: float = 0) -> Iterator[tuple[tuple[slice, slice]
             places = ends[..., None].view(np.float32)
             cv2.patchNaNs(places, UNKNOWN)
             yield tile, places
+
+
+def antialiased(source: NDArray[Any], flow: Flow) -> NDArray[Any]:
+    """`source` under a box filter as wide as the flow's median step, along each side where that would skip pixels."""
+    strides = [max(1, side // _PROBES) for side in flow.shape[:2]]
+    probes = flow[:: strides[0], :: strides[1]]
+    probes = np.where(known(probes)[..., None], probes, np.nan)
+    jacobian = np.eye(2)  # Rows are x and y in the source, and columns x and y on the flow's grid.
+    for column, axis in enumerate((1, 0)):
+        slopes = np.diff(probes, axis=axis).reshape(-1, 2) / strides[axis]
+        if len(slopes := slopes[~np.isnan(slopes[:, 0])]):
+            low, median, high = np.quantile(slopes, [0.25, 0.5, 0.75], axis=0)
+            jacobian[:, column] += median * (low * high > 0)  # Slopes of both signs are noise, or separate motions.
+    steps = np.minimum(np.hypot(*jacobian.T), source.shape[1::-1])
+    if steps.max() <= LONGEST_STEP:
+        return source
+    along_x, along_y = (_box(step if step > LONGEST_STEP else 1) for step in steps)
+    return cv2.sepFilter2D(source, -1, along_x, along_y, borderType=cv2.BORDER_REPLICATE)
+
+
+def _box(width: float) -> NDArray[Any]:
+    reach = int(np.ceil((width - 1) / 2))
+    return np.asarray(((width + 1) / 2 - np.abs(np.arange(-reach, reach + 1))).clip(0, 1) / width)
 
 
 def within(places: Places, shape: tuple[int, ...]) -> NDArray[Any]:

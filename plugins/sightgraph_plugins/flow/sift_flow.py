@@ -1,29 +1,31 @@
 """SIFT flow: whole-pixel matches of dense SIFT, found from coarse to fine."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Flow, Image, kernel, node
+from sightgraph import Channels, Flow, Image, kernel, node
 from sightgraph_plugins.features import DenseSift
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import AnyImage, resample
 
 from .beliefs import propagate
 from .fields import rescale
+
+OtherImage = TypeVar("OtherImage", bound=Image | Channels)
 
 _SIFT_LENGTH = 128
 _SIFT_NORM = 512
 
 
-class Pair(NamedTuple):
+class Pair(NamedTuple, Generic[AnyImage, OtherImage]):
     """Two images of one size."""
 
-    image1: Image
-    image2: Image
+    image1: AnyImage
+    image2: OtherImage
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,9 @@ class SiftLevels:
 
 
 @node
-def common_size(image1: Image, image2: Image, *, longest: Annotated[int, Field(ge=1)]) -> Pair:
+def common_size(
+    image1: AnyImage, image2: OtherImage, *, longest: Annotated[int, Field(ge=1)]
+) -> Pair[AnyImage, OtherImage]:
     """Both images stretched to one size, whose proportions lie halfway between theirs.
 
     Parameters

@@ -1,8 +1,9 @@
 """Colour spaces, resizing, filters, thresholds, morphology, and pictures of results."""
 
-from .color import Space, convert, to_uint8
+from .color import AnyImage, Space, convert, to_uint8
 from .filters import blur, blur_image, blur_map, canny, derivatives, despeckle, gradient_magnitude, magnitude
 from .geometry import (
+    LONGEST_STEP,
     check_same_size,
     mirror_image,
     mirror_map,
@@ -26,7 +27,9 @@ from .swatches import color_of, palette
 from .thresholds import threshold
 
 __all__ = [
+    "LONGEST_STEP",
     "TILE",
+    "AnyImage",
     "Size",
     "Space",
     "blur",

@@ -1,23 +1,31 @@
 """Colour spaces, each as three 8-bit channels."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Image, node
+from sightgraph import Channels, Image, node
 
 Space: TypeAlias = Literal["rgb", "intensity", "lab", "rgi", "hsv", "normalized_rgb", "c", "hue"]
+# For a node that gives back an image in the colour space that it took.
+AnyImage = TypeVar("AnyImage", bound=Image | Channels)
 
 # Rows give E, E1 and E2 of the Gaussian colour model from R, G and B.
 _GAUSSIAN_MODEL = np.array([[0.060, 0.668, 0.324], [0.185, 0.183, -0.310], [0.216, -0.444, 0.056]])
 
 
-@node
-def convert(image: Image, *, space: Space) -> Image:
+def _converted_type(space: Space) -> Any:
+    return Image if space in ("rgb", "intensity") else Channels
+
+
+@node(returns=_converted_type)
+def convert(image: Image, *, space: Space) -> Image | Channels:
     """An RGB image in another colour space.
+
+    `rgb` and `intensity` give an `Image`. The others give `Channels`, which nodes that need RGB do not take.
 
     Parameters
     ----------

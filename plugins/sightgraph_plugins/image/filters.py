@@ -1,15 +1,16 @@
 """Smoothing and gradients. The Gaussian filters reach 4σ and repeat the border pixels."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Map, Mask, node
+from sightgraph import Channels, Image, Map, Mask, node
 
+from .color import AnyImage
 from .maps import to_map
 
 Sigma = Annotated[float, Field(ge=0, le=1000)]
@@ -29,7 +30,7 @@ def derivatives(pixels: NDArray[Any], sigma: float) -> tuple[NDArray[np.float32]
 
 
 @node
-def gradient_magnitude(image: Image, *, sigma: Annotated[float, Field(ge=0.3, le=100)] = 1.0) -> Map:
+def gradient_magnitude(image: Image | Channels, *, sigma: Annotated[float, Field(ge=0.3, le=100)] = 1.0) -> Map:
     """How fast the colour changes at each pixel, as a share of the full range per pixel.
 
     Parameters
@@ -43,9 +44,9 @@ def gradient_magnitude(image: Image, *, sigma: Annotated[float, Field(ge=0.3, le
 
 
 @node
-def blur_image(image: Image, *, sigma: Sigma = 1.0) -> Image:
+def blur_image(image: AnyImage, *, sigma: Sigma = 1.0) -> AnyImage:
     """The image smoothed by a Gaussian that is `sigma` pixels wide."""
-    return np.rint(blur(image, sigma)).astype(np.uint8)
+    return cast(AnyImage, np.rint(blur(image, sigma)).astype(np.uint8))
 
 
 @node

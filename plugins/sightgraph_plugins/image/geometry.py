@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Map, Mask, node
+from sightgraph import Map, Mask, node
+
+from .color import AnyImage
 
 Pixels = TypeVar("Pixels", bound=NDArray[Any])
 
 Side = Annotated[int, Field(ge=1)] | None
 Factor = Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
+
+LONGEST_STEP = 2**0.5  # Between a warp's samples, in pixels. OpenCV's warps do not average, so longer ones alias.
 
 _MOST_CHANNELS = 4  # That OpenCV averages over areas.
 _MOST_PIXELS = 250_000_000  # As for a picture that is read.
@@ -20,14 +24,14 @@ _MOST_PIXELS = 250_000_000  # As for a picture that is read.
 
 @node
 def resize(
-    image: Image,
+    image: AnyImage,
     *,
     longest: Side = None,
     width: Side = None,
     height: Side = None,
     factor: Factor = None,
     enlarge: bool = False,
-) -> Image:
+) -> AnyImage:
     """The image at another size: give `longest`, or `factor`, or one or both of `width` and `height`.
 
     Parameters
@@ -59,7 +63,7 @@ def resize_map(
 
 
 @node
-def mirror_image(image: Image, *, mirrored: bool = True) -> Image:
+def mirror_image(image: AnyImage, *, mirrored: bool = True) -> AnyImage:
     """The image with left and right swapped, if `mirrored`."""
     return _mirror(image, mirrored)
 
@@ -110,7 +114,8 @@ def check_same_size(**arrays: NDArray[Any] | None) -> None:
 def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -> Pixels:
     """`pixels` at the height and width that begin `shape`.
 
-    Shrinking averages over areas and enlarging is bilinear. Labels need `nearest`, which never blends.
+    A side that shrinks is averaged over areas, and one that grows is bilinear.
+    Labels need `nearest`, which never blends.
     """
     height, width = shape[:2]
     if pixels.shape[:2] == (height, width):
@@ -118,10 +123,13 @@ def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -
     if pixels.ndim == 3 and pixels.shape[2] > _MOST_CHANNELS and not nearest:
         return _resample_deep(pixels, height, width)
     if nearest:
-        method = cv2.INTER_NEAREST_EXACT
-    else:
-        method = cv2.INTER_AREA if height * width < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
-    return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))
+        return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
+    # In two steps, since OpenCV averages neither side if one of them grows.
+    shrunk = min(height, pixels.shape[0]), min(width, pixels.shape[1])
+    for (rows, columns), method in ((shrunk, cv2.INTER_AREA), ((height, width), cv2.INTER_LINEAR)):
+        if pixels.shape[:2] != (rows, columns):
+            pixels = cast(Pixels, cv2.resize(pixels, (columns, rows), interpolation=method))
+    return pixels
 
 
 def _resample_deep(pixels: Pixels, height: int, width: int) -> Pixels:

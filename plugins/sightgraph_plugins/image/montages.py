@@ -1,43 +1,47 @@
 """Many pictures on one sheet."""
 
 from collections import defaultdict
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 from pydantic import Field
 
 from sightgraph import Image, Many, Mask, Segments, Work, node
 
+from .color import AnyImage
 from .overlays import draw_mask
-from .sheets import TILE, contact_sheet, fitted
+from .sheets import TILE, contact_sheet, fitted, footnoted, text_size
 
 
 @node
 def montage(
-    images: Many[Image],
+    images: Many[AnyImage],
     work: Work,
     *,
     count: Annotated[int, Field(ge=1)] = 100,
     columns: Annotated[int, Field(ge=1)] = 5,
     side: Annotated[int, Field(ge=16, le=2000)] = TILE,
     captions: bool = True,
-) -> Image:
+) -> AnyImage:
     """The images in rows on one sheet. With no images, the sheet is blank.
 
     Parameters
     ----------
     count
-        The most images on the sheet. The first ones are shown.
+        The most images on the sheet. The first ones are shown, and the sheet says how many are not.
     columns
         The most images in a row.
     side
         The longer side of each image on the sheet, in pixels.
     captions
-        Write each image's key below it.
+        Write each image's key below it, which in a sweep names its values.
     """
     keys = list(images)[:count]
-    tiles = work.map(lambda key: fitted(images[key], side), keys) or [np.zeros((side, side, 3), np.uint8)]
-    return contact_sheet(tiles, max(len(tile) for tile in tiles), side, columns, keys if captions else ())
+    tiles: list[Image] = work.map(lambda key: fitted(images[key], side), keys) or [np.zeros((side, side, 3), np.uint8)]
+    # A long key gets a line for each part, or shortening it would cut off all but the last swept value.
+    lines = [key.split("/") if text_size(key)[0] > side else key for key in keys if captions]
+    sheet = contact_sheet(tiles, max(len(tile) for tile in tiles), side, columns, lines)
+    return cast(AnyImage, footnoted(sheet, f"{count} of {len(images)} images") if len(images) > count else sheet)
 
 
 @node

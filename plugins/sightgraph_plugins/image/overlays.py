@@ -18,7 +18,7 @@ def draw_labels(
     labels: Labels,
     *,
     opacity: Annotated[float, Field(ge=0, le=1)] = 0.4,
-    clear: int | None = None,
+    clear: int | None = 0,
     longest: Annotated[int, Field(ge=1)] = 640,
 ) -> Image:
     """The image with each region tinted and outlined. A label has the same colour in every picture.
@@ -30,7 +30,7 @@ def draw_labels(
     opacity
         The strength of the tint. At 0 only the outlines are drawn.
     clear
-        A label to leave as it is, such as 0 for the background.
+        The label to leave as it is. With `null`, the background is tinted too.
     longest
         The most pixels along either side of the picture.
     """

@@ -19,20 +19,33 @@ def fitted(image: Image, side: int = TILE) -> Image:
     return resample(image, shape_at(image.shape, side))
 
 
-def contact_sheet(tiles: Sequence[Image], height: int, width: int, per_row: int, captions: Sequence[str] = ()) -> Image:
-    """The tiles in rows, each in the middle of a space of `height` and `width`, with any caption under it."""
+def contact_sheet(
+    tiles: Sequence[Image], height: int, width: int, per_row: int, captions: Sequence[str | list[str]] = ()
+) -> Image:
+    """The tiles in rows, each in the middle of a space of `height` and `width`, with any caption under it.
+
+    A caption is one line, or a list of them.
+    """
+    lines = [[caption] if isinstance(caption, str) else caption for caption in captions]
     rows, columns = -(-len(tiles) // per_row), min(per_row, len(tiles))
-    down, across = height + _GAP + (_CAPTION if captions else 0), width + _GAP
+    down, across = height + _GAP + _CAPTION * max(map(len, lines), default=0), width + _GAP
     sheet = np.full((rows * down + _GAP, columns * across + _GAP, 3), _BACKDROP, np.uint8)
     for number, tile in enumerate(tiles):
         top, left = _GAP + number // per_row * down, _GAP + number % per_row * across
         y, x = top + (height - tile.shape[0]) // 2, left + (width - tile.shape[1]) // 2
         sheet[y : y + tile.shape[0], x : x + tile.shape[1]] = tile
-        if captions:
-            caption = _shortened(captions[number], width)
-            corner = left + (width - text_size(caption)[0]) // 2, y + tile.shape[0] + _CAPTION - 2
+        for place, line in enumerate(lines[number] if lines else (), 1):
+            caption = _shortened(line, width)
+            corner = left + (width - text_size(caption)[0]) // 2, y + tile.shape[0] + place * _CAPTION - 2
             write_text(sheet, caption, corner, _INK)
     return sheet
+
+
+def footnoted(sheet: Image, note: str) -> Image:
+    """The sheet with a line of text below it."""
+    strip = np.full((_CAPTION + _GAP, sheet.shape[1], 3), _BACKDROP, np.uint8)
+    write_text(strip, note, (_GAP, _CAPTION - 2), _INK)
+    return np.vstack([sheet, strip])
 
 
 def text_size(text: str) -> tuple[int, int]:

@@ -33,7 +33,7 @@ def regions(
     image
         Adds its brightness in each region: `intensity_mean`, `_std`, `_min`, `_max` and `_sum`.
     background
-        The label to leave out. Give `null` after `segment.felzenszwalb` or `segment.slic`, whose 0 is a region.
+        The label to leave out. With `null`, the background gets a row too.
     pixel_size
         The width of a pixel, in the unit that lengths and areas should have. Positions stay in pixels.
     full_scale

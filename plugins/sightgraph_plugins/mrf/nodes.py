@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Labels, Many, Map, Mask, node
+from sightgraph import Channels, Image, Labels, Many, Map, Mask, node
 
 from .binary import cut
 from .grids import grid_terms
@@ -24,9 +24,12 @@ class Costs:
     ----------
     values : H×W×K float32
         `inf` forbids a label.
+    background
+        The first label is the background, so they are numbered from 0. Otherwise they are numbered from 1.
     """
 
     values: NDArray[np.float32]
+    background: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,35 +46,42 @@ class Energy:
         What each pair pays for each unit of distance between its labels.
     nodes : H×W int32
         The node of each pixel.
+    background
+        As in `Costs`.
     """
 
     unary: Floats
     pairs: Ints
     weights: Floats
     nodes: Labels
+    background: bool = False
 
 
 @node
-def map_costs(maps: Many[Map], *, meaning: Literal["cost", "probability"] = "probability") -> Costs:
-    """Costs from one map for each label, numbered from 0 in key order.
+def map_costs(
+    maps: Many[Map], *, meaning: Literal["cost", "probability"] = "probability", background: bool = False
+) -> Costs:
+    """Costs from one map for each label, numbered from 1 in key order.
 
     Parameters
     ----------
     meaning
         A probability p costs −ln p, so 0 forbids the label. A cost is taken as it is.
+    background
+        The first map is the background's, and gets label 0.
     """
     layers = list(maps.values())
     shapes = {layer.shape for layer in layers}
     if len(shapes) != 1:
         raise ValueError(f"one or more maps of a single size are needed, but the sizes are {sorted(shapes)}")
     values = np.stack(layers, axis=2)
-    return Costs(_surprise(values) if meaning == "probability" else values)
+    return Costs(_surprise(values) if meaning == "probability" else values, background)
 
 
 @node
 def binary_costs(probability: Map) -> Costs:
-    """Costs for two labels from each pixel's probability of label 1. Exactly 0 or 1 is a hard constraint."""
-    return Costs(_surprise(np.stack([1 - probability, probability], axis=2)))
+    """Costs for the background and one label, from each pixel's probability of label 1. 0 or 1 is a hard constraint."""
+    return Costs(_surprise(np.stack([1 - probability, probability], axis=2)), background=True)
 
 
 def _surprise(probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -84,7 +94,7 @@ def _surprise(probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
 @node
 def pixel_energy(
     costs: Costs,
-    image: Image | None = None,
+    image: Image | Channels | None = None,
     boundaries: Map | None = None,
     *,
     smoothness: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2.0,
@@ -114,7 +124,8 @@ def pixel_energy(
         if not ((boundaries >= 0) & (boundaries <= 1)).all():
             raise ValueError("boundaries must lie between 0 and 1")
         weights *= 1 - _by_pixel(boundaries, shape, "boundaries")[pairs, 0].max(axis=1)
-    return Energy(*checked_terms(unary, pairs, weights), np.arange(len(unary), dtype=np.int32).reshape(shape))
+    nodes = np.arange(len(unary), dtype=np.int32).reshape(shape)
+    return Energy(*checked_terms(unary, pairs, weights), nodes, costs.background)
 
 
 @node
@@ -135,7 +146,7 @@ def region_energy(energy: Energy, regions: Labels) -> Energy:
     ends = np.sort(ends[crossing], axis=1)
     codes, rows = np.unique(ends[:, 0] * len(names) + ends[:, 1], return_inverse=True)
     pairs = np.stack(np.divmod(codes, len(names)), axis=1)
-    return Energy(*checked_terms(unary, pairs, np.bincount(rows, energy.weights[crossing])), nodes)
+    return Energy(*checked_terms(unary, pairs, np.bincount(rows, energy.weights[crossing])), nodes, energy.background)
 
 
 def _by_pixel(array: NDArray[np.generic], shape: tuple[int, ...], name: str) -> NDArray[np.generic]:
@@ -147,7 +158,7 @@ def _by_pixel(array: NDArray[np.generic], shape: tuple[int, ...], name: str) -> 
 
 @node
 def best_mask(energy: Energy, *, solver: Solver = "builtin") -> Mask:
-    """The pixels that take label 1 at the exact minimum of an energy with two labels.
+    """The pixels that take the second label at the exact minimum of an energy with two labels.
 
     Parameters
     ----------
@@ -166,7 +177,7 @@ def best_labels(
     sweeps: Annotated[int, Field(ge=1)] | None = None,
     solver: Solver = "builtin",
 ) -> Labels:
-    """Each pixel's label, from 0, at an energy that no move can lower.
+    """Each pixel's label at an energy that no move can lower: from 1, or from 0 if the first is the background.
 
     Parameters
     ----------
@@ -185,4 +196,4 @@ def best_labels(
     """
     minimize = expand if moves == "expansion" else swap
     labels = minimize(energy.unary, energy.pairs, energy.weights, distances=distances, sweeps=sweeps, solver=solver)
-    return labels[energy.nodes]
+    return (labels if energy.background else labels + 1)[energy.nodes]

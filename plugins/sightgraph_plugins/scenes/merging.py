@@ -1,7 +1,7 @@
 """The boundary process between whole regions, which gives closed contours."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 import cv2
@@ -62,6 +62,8 @@ def merge_regions(regions: RegionGraph, patchwork: Patchwork, *, judge: Family =
     -----
     This step is not in the paper, whose edges have gaps that labels leak through.
     """
+    # The hierarchy seeds `group_patches`, whose result must not depend on what the superpixels were called.
+    regions = replace(regions, names=np.arange(len(regions)))
     return Hierarchy(regions, border_strengths(patchwork, shipped("borders", judge).chances))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sightgraph import Image, Map, kernel, node
+from sightgraph import Channels, Image, Map, kernel, node
 from sightgraph_plugins.image import blur, derivatives, resample
 from sightgraph_plugins.learn import Perceptron
 
@@ -66,7 +66,7 @@ def local_edges(image: Image) -> Edges:
 
 
 @node
-def edge_map(edges: Edges, image: Image, *, thin: bool = True) -> Map:
+def edge_map(edges: Edges, image: Image | Channels, *, thin: bool = True) -> Map:
     """The strength of `edges` at the size of `image`, of which they may have been found in a smaller copy.
 
     Parameters

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Labels, kernel, node
+from sightgraph import Channels, Image, Labels, kernel, node
 
 from .pixel_edges import PixelGraph, Sigma, pixel_graph
 from .union_find import find_root
@@ -24,13 +24,13 @@ _BLOCK = 256
 
 @node
 def felzenszwalb(
-    image: Image | PixelGraph,
+    image: Image | Channels | PixelGraph,
     *,
     scale: Annotated[float, Field(gt=0, allow_inf_nan=False)],
     sigma: Sigma | None = None,
     min_size: Annotated[int, Field(ge=0)] | None = None,
 ) -> Labels:
-    """Regions of even colour or texture, numbered from 0 in reading order.
+    """Regions of even colour or texture, numbered from 1 in reading order.
 
     Parameters
     ----------
@@ -138,6 +138,6 @@ def _number_sets(parents: NDArray[np.uint32], labels: NDArray[np.int32]) -> None
     for pixel in range(len(parents)):
         root = find_root(parents, _shortcut(parents, np.uint32(pixel)))
         if labels[root] < 0:
-            labels[root] = count
             count += 1
+            labels[root] = count
         labels[pixel] = labels[root]

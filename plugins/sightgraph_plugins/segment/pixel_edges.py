@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, kernel, node
+from sightgraph import Channels, Image, kernel, node
 from sightgraph_plugins.image import blur, to_uint8
 
 Sigma: TypeAlias = Annotated[float, Field(ge=0, le=100)]
@@ -44,7 +44,7 @@ class PixelGraph:
 
 
 @node
-def pixel_graph(image: Image, *, sigma: Sigma = 0.8, prune: bool = False) -> PixelGraph:
+def pixel_graph(image: Image | Channels, *, sigma: Sigma = 0.8, prune: bool = False) -> PixelGraph:
     """The sorted edges between 8-connected pixels, so that segmentations at several scales can share them.
 
     An edge weighs the Euclidean distance between its two blurred colours.

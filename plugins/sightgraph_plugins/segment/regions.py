@@ -15,7 +15,7 @@ class RegionGraph:
     Attributes
     ----------
     labels : H×W int32
-        The region of each pixel, from 0 to N − 1.
+        The row of each pixel's region, from 0 to N − 1.
     names : N int64
         Each region's number in the label image that it came from, which may have had gaps.
     sizes : N int64
@@ -43,9 +43,9 @@ class RegionGraph:
 
 @node
 def region_graph(regions: Labels) -> RegionGraph:
-    """The size and box of each region, and which regions touch along a pixel's side."""
-    count = label_count(regions)
-    labels = np.array(regions, np.int32, order="C")
+    """The size and box of each region, and which regions touch along a pixel's side. Any background is one region."""
+    lowest, highest = _label_range(regions)
+    labels, count = np.subtract(regions, lowest, dtype=np.int32, order="C"), highest - lowest + 1
     height, width = labels.shape
     sizes, corners = np.zeros(count, np.int64), np.tile(np.array([width, height, 0, 0], np.int32), (count, 1))
     _measure(labels, sizes, corners)
@@ -55,17 +55,21 @@ def region_graph(regions: Labels) -> RegionGraph:
 
     pixels, lower, higher = _borders(labels)
     pairs, rows = _distinct_pairs(lower, higher, np.full(count, -1))
-    return RegionGraph(labels, names, sizes[names], corners[names], pairs, pixels, rows)
+    return RegionGraph(labels, names + lowest, sizes[names], corners[names], pairs, pixels, rows)
 
 
 def label_count(regions: Labels) -> int:
     """The length of a table with a row for every label. Refuses labels that could not index one."""
+    return _label_range(regions)[1] + 1
+
+
+def _label_range(regions: Labels) -> tuple[int, int]:
     if regions.ndim != 2 or regions.size == 0:
         raise ValueError(f"labels need shape H×W and at least one pixel, but have shape {regions.shape}")
     low, high, limit = int(regions.min()), int(regions.max()), max(regions.size, 65535)
     if low < 0 or high > limit:
         raise ValueError(f"labels must lie between 0 and {limit}, but run from {low} to {high}")
-    return high + 1
+    return low, high
 
 
 @kernel

@@ -22,7 +22,7 @@ def normalized_cuts(
     segments: Annotated[int, Field(ge=1)],
     iterations: Annotated[int, Field(ge=1, le=1000)] = 8,
 ) -> Labels:
-    """Segments that are alike within and have little affinity between them, numbered from 0 in reading order.
+    """Segments that are alike within and have little affinity between them, numbered from 1 in reading order.
 
     Parameters
     ----------
@@ -78,5 +78,5 @@ def _in_reading_order(labels: Labels) -> Labels:
     runs = labels.ravel()[np.flatnonzero(np.diff(labels.ravel(), prepend=-1))]
     names, firsts = np.unique(runs, return_index=True)
     numbers = np.zeros(names[-1] + 1, np.int32)
-    numbers[names[np.argsort(firsts)]] = np.arange(len(names))
+    numbers[names[np.argsort(firsts)]] = np.arange(1, len(names) + 1)
     return numbers[labels]

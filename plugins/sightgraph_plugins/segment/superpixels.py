@@ -26,7 +26,7 @@ def slic(
     compactness: Annotated[float, Field(gt=0)] = 0.12,
     iterations: Annotated[int, Field(ge=1)] = 4,
 ) -> Labels:
-    """SLIC superpixels, numbered from 0.
+    """SLIC superpixels, numbered from 1.
 
     Parameters
     ----------
@@ -59,7 +59,7 @@ def slic(
     regions = np.pad(np.full((height, width), _UNSEEN, np.int32), 1, constant_values=_OUTSIDE)
     area = height * width / len(centers)
     _connect(clusters.ravel(), width + 2, int(_SMALLEST * area), int(_LARGEST * area), regions.ravel())
-    return regions[1:-1, 1:-1].copy()
+    return regions[1:-1, 1:-1] + 1
 
 
 def _colors(image: Image | Map, compactness: float) -> Floats:

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, Labels, kernel, node
+from sightgraph import Channels, Image, Labels, kernel, node
 from sightgraph_plugins.features import Histograms, color_histograms, texture_histograms
 from sightgraph_plugins.segment import RegionGraph, find_root, region_graph
 
@@ -31,7 +31,7 @@ Similarity: TypeAlias = Annotated[list[Term], Field(min_length=1)] | Annotated[d
 
 @node
 def merge(
-    image: Image,
+    image: Image | Channels,
     regions: Labels | RegionGraph,
     color: Histograms | None = None,
     texture: Histograms | None = None,

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sightgraph import Boxes, Image, Many, Segments, node
+from sightgraph import Boxes, Channels, Image, Many, Segments, node
 from sightgraph_plugins.boxes import iou
 from sightgraph_plugins.segment import ColumnRuns
 
@@ -18,7 +18,7 @@ _FILL_BONUS = 0.2
 
 @node
 def masks(
-    image: Image,
+    image: Image | Channels,
     trees: Many[Tree],
     random: np.random.Generator,
     boxes: Boxes | None = None,

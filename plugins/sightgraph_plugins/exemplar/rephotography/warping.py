@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightgraph import Homography, Image
-from sightgraph_plugins.image import resample
+from sightgraph_plugins.image import LONGEST_STEP, resample
 
 UNIT_CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 _DEEPEST = 2.5  # How many times as far away as another a corner may be.
@@ -41,10 +41,11 @@ def is_view(homography: Homography) -> bool:
 
 def pull_back(image: Image, homography: Homography, shape: tuple[int, ...]) -> Image:
     """A picture of this shape, whose unit square the homography takes into the image's. Edges are repeated."""
-    area = cv2.contourArea(project(homography, UNIT_CORNERS).astype(np.float32)) * image.shape[0] * image.shape[1]
-    if area > 2 * shape[0] * shape[1]:  # OpenCV's warp does not average, so it would alias.
-        factor = np.sqrt(shape[0] * shape[1] / area)
-        image = resample(image, tuple(max(1, round(side * factor)) for side in image.shape[:2]))
+    first, right, last, below = project(homography, UNIT_CORNERS) * image.shape[1::-1]
+    across, down = (right - first + last - below) / (2 * shape[1]), (below - first + last - right) / (2 * shape[0])
+    steps = np.hypot(across, down)[::-1]  # The image's rows and columns to a pixel of the picture.
+    sides = image.shape[:2] / np.where(steps > LONGEST_STEP, steps, 1)
+    image = resample(image, tuple(max(1, round(side)) for side in sides))
     warped = cv2.warpPerspective(
         image,
         on_grids(homography, shape, image.shape),
