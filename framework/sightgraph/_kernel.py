@@ -71,8 +71,8 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     def _locked(self) -> Iterator[None]:
         """numba writes its index before the code, so another process could meanwhile load what was there before."""
         with ExitStack() as stack:
-            with suppress(OSError):  # Where no lock can be made, nothing is being written either.
-                stack.enter_context(FileLock(f"{self._cache_file._index_path}.lock"))
+            with suppress(OSError):  # The folder is read-only, or its file system has no locks.
+                stack.enter_context(FileLock(f"{self._cache_file._index_path}.lock", fallback_to_soft=False))
             yield
 
 

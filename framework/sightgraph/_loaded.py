@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ._errors import Position, suggestion
+from ._errors import Fault, InputError, Position, suggestion
 from ._events import Progress, Summary
 from ._graph.builder import check
 from ._graph.model import CheckedGraph, Source, Step
 from ._graph.typenames import Node
-from ._inputs.binding import bind
+from ._inputs.binding import Bindings, bind
+from ._inputs.supplied import faults_of_call
 from ._inputs.supply import reject
 from ._inputs.table import Column, read_columns
 from ._plan.planner import plan
@@ -20,7 +21,7 @@ from ._plan.stages import Plan
 from ._resources import Resources
 from ._run import ProgressCallback, Run
 from ._syntax.document import Document, Documents, Entry
-from ._syntax.tree import from_python
+from ._syntax.tree import from_python, is_null
 from ._values.many import Many
 
 _VARIANTS_KEPT = 8
@@ -32,6 +33,7 @@ class _Variant:
 
     graph: CheckedGraph
     plans: dict[object, Plan] = field(default_factory=dict)
+    sound: set[tuple[str, ...]] = field(default_factory=set)  # The wanted outputs for which the call has no fault.
     _sources: dict[tuple[str, ...], list[Step]] = field(default_factory=dict)
 
     def sources_for(self, outputs: tuple[str, ...]) -> list[Step]:
@@ -131,12 +133,12 @@ class Graph:
         saved = tuple(name for name in names if name in self._document.nodes and name not in self._document.outputs)
         variant = self._variant(frozenset(given), {k: v for k, v in arguments.items() if k not in given}, saved)
         graph = variant.graph
-        wanted = _wanted(graph, names)
         folder = None if output is None else Path(os.path.expanduser(output))
+        wanted = _wanted(graph, names, to_files=folder is not None)
         avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
         if cache := self._resources.cache:
             avoided.append(os.path.realpath(cache.folder))
-        bindings = bind(variant.sources_for(wanted), given, graph.formats, avoided)
+        bindings = self._bind(variant, wanted, given, arguments, avoided)
         shape = (wanted, bindings.shared, folder is not None)
         if shape not in variant.plans:
             variant.plans[shape] = plan(graph, *shape)
@@ -157,7 +159,35 @@ class Graph:
         ]
         watching += [*observers, *([ProgressCallback(progress)] if progress else [])]
         previews = [preview for plugin in (*self._registry.hosted(), *graph.plugins) for preview in plugin.previews]
-        return Run(variant.plans[shape], bindings, summary, self._resources, watching, cancel, previews, report)
+        declared = () if names else graph.outputs
+        return Run(
+            variant.plans[shape], bindings, summary, self._resources, watching, cancel, previews, report, declared
+        )
+
+    def _bind(
+        self,
+        variant: _Variant,
+        wanted: tuple[str, ...],
+        given: Mapping[str, Any],
+        arguments: Mapping[str, Any],
+        avoided: list[str],
+    ) -> Bindings:
+        graph, bindings, faults = variant.graph, Bindings(), list[Fault]()
+        try:
+            bindings = bind(variant.sources_for(wanted), given, graph.formats, avoided)
+        except InputError as error:
+            faults += error.faults
+        if wanted not in variant.sound:
+            positions = {key: Position("the call", text=key) for key, value in arguments.items() if value is not None}
+            # A graph that was loaded with settings for training can still be given a model in a later call.
+            if graph.links.supplied.keys() <= self._checked.links.supplied.keys():
+                positions |= {key: entry.position for key, entry in self._settings.items() if not is_null(entry.value)}
+            faults += faults_of_call(graph, graph.needed_for(wanted), positions, bindings.supplies)
+            if not (faults or graph.links.supplied):
+                variant.sound.add(wanted)
+        if faults:
+            raise InputError(*faults)
+        return bindings
 
     def _valued(self) -> set[str]:
         """The inputs whose values are written out. For those, an override fills a table's empty cells."""
@@ -212,7 +242,7 @@ def _entries(values: Mapping[str, Any], *, references: bool) -> dict[str, Entry]
     return {key: entry(Position("the call", text=key), value) for key, value in values.items()}
 
 
-def _wanted(graph: CheckedGraph, only: list[str]) -> tuple[str, ...]:
+def _wanted(graph: CheckedGraph, only: list[str], to_files: bool) -> tuple[str, ...]:
     for name in only:
         if name not in graph.outputs:
             reject(f"the graph has no output `{name}`", None, suggestion(name, graph.outputs))
@@ -221,4 +251,7 @@ def _wanted(graph: CheckedGraph, only: list[str]) -> tuple[str, ...]:
         name = next(name for name in only or graph.outputs if name not in possible)
         message = f"the output `{name}` needs an optional input that was not given"
         reject(message, graph.outputs[name].position, "give that input; `sightgraph describe` lists them")
-    return tuple(possible)
+    made = [name for name in possible if not (to_files and (step := graph.outputs[name].step) and step.is_supplied)]
+    if not made:
+        reject(f"`{possible[0]}` is supplied, so there is nothing to make", None, "leave it out to make it anew")
+    return tuple(made)

@@ -4,14 +4,16 @@ import queue
 import threading
 import time
 import weakref
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import chain
+from pathlib import Path
 from typing import Any, Self
 
 from ._cache.keys import Keys
 from ._cache.memory import Memory
-from ._errors import Cancelled, Failure, RunError
+from ._errors import Cancelled, Failure, InputError, RunError, listing
 from ._events import Item, Progress, Summary
 from ._execution.batch import Batch
 from ._execution.cores import Cores, library_threads
@@ -21,10 +23,12 @@ from ._execution.performer import Performer
 from ._execution.remote import ClusterPacker, RemotePerformer
 from ._execution.scheduler import Scheduler
 from ._execution.tasks import Task, Tasks
-from ._graph.model import ITEM, Call, Sweep
+from ._graph.model import ITEM
 from ._inputs.binding import Bindings
+from ._inputs.supply import InMemory
+from ._inputs.watching import Watch, changed_during_run
 from ._output.folder import OutputFolder
-from ._output.record import Recorder
+from ._output.record import Recorder, remarks
 from ._plan.preflight import preflight
 from ._plan.stages import At, Deliver, Plan, Stage
 from ._plugins import hooks
@@ -32,7 +36,7 @@ from ._previews.preview import Preview
 from ._report.results import Presenter, Results
 from ._resources import Resources
 from ._values.many import Many
-from ._values.paths import files_below, paths_in
+from ._values.paths import paths_in
 
 _TICK = 0.1
 _PATIENCE = 0.5
@@ -54,6 +58,7 @@ class Run:
         cancel: threading.Event | None,
         previews: Sequence[Preview] = (),
         report: bool = False,
+        declared: Collection[str] = (),
     ) -> None:
         self.summary = summary
         self._plan = plan
@@ -62,6 +67,7 @@ class Run:
         self._observers = observers
         self._previews = previews
         self._reports = report
+        self._declared = declared  # The graph's outputs, if the run makes all that it can of them.
         self._presenter = Presenter(plan, bindings, previews)
         self._versions = preflight(plan)
         self._cancelled = threading.Event()
@@ -135,6 +141,7 @@ class Run:
         if cores.is_held_here():  # A node runs this graph, and would wait for ever for the core that it holds.
             cores, workers = Cores(1), 1
         scheduler = Scheduler(self._plan, self._tasks, workers, cores)
+        watch = Watch(self._paths())
         memory = None
         if resources.cache:
             keys = Keys(
@@ -143,7 +150,9 @@ class Run:
             memory = Memory(resources.cache, keys, self._plan, summary.notes)
         folder = samples = None
         if summary.output is not None:
-            folder = OutputFolder(summary.output, self._files_read)
+            folder = OutputFolder(
+                summary.output, summary.graph, self._plan.models, lambda: chain(self._bindings.files(), watch.files())
+            )
             folder.open()
             observers.add(Recorder(folder))
             if self._reports:
@@ -163,7 +172,7 @@ class Run:
                 performer, forks, scheduler, memory, forks.takes, partial(Batch, seed=summary.seed)
             )
         with ExitStack() as stack:
-            stack.callback(self._finish, scheduler, performer)
+            stack.callback(self._finish, scheduler, performer, folder)
             stack.callback(store.close)
             if memory:
                 stack.callback(memory.close)
@@ -171,27 +180,46 @@ class Run:
             stack.callback(scheduler.stop, _PATIENCE)
             self._tell("sightgraph_run_started", summary=summary)
             scheduler.start(performer, remote, recalls=bool(memory))
-            yield from self._listen(scheduler, performer)
+            yield from self._listen(scheduler, performer, folder)
+            for failure in self._disturbances(watch, folder):
+                self._fail(failure)
+            if folder and self._declared:
+                folder.retire_others(self._plan.outputs, self._declared)
             if samples and memory:
                 samples.share(memory, self._tasks)
             summary.status = "finished"
 
-    def _files_read(self) -> Iterator[str]:
-        yield from self._bindings.files()
-        for stage in self._plan.stages:
-            operation = stage.operation
-            values = (
-                operation.fixed
-                if isinstance(operation, Call)
-                else operation.values
-                if isinstance(operation, Sweep)
-                else {}
-            )
-            for path in paths_in(values):
-                yield from files_below(path)
+    def _paths(self) -> Iterator[tuple[str, Path]]:
+        yield from self._plan.paths
+        for step, supply in self._bindings.supplies.items():
+            for entry in supply.entries.values() if not step.type.is_data else ():
+                yield from ((step.name, path) for path in paths_in(entry.value if isinstance(entry, InMemory) else ()))
 
-    def _listen(self, scheduler: Scheduler, performer: Performer) -> Iterator[Task]:
-        summary = self.summary
+    def _disturbances(self, watch: Watch, folder: OutputFolder | None) -> Iterator[Failure]:
+        """What changed under the run."""
+        cache = self._resources.cache
+
+        def own(file: str) -> bool:
+            return bool(
+                (cache and Path(file).is_relative_to(cache.folder / "entries")) or (folder and folder.wrote(file))
+            )
+
+        yield from watch.failures(own)
+        try:
+            for stage, version in preflight(self._plan).items():
+                if version != self._versions[stage]:
+                    yield changed_during_run(stage.name, "what it loads")
+        except InputError as error:
+            yield Failure("", "preflight", error.faults[0].message)
+        if folder and (names := folder.losses()):
+            yield Failure("", "output", f"files in {folder.path} were deleted during the run: {listing(names, 3)}")
+
+    def _fail(self, failure: Failure) -> None:
+        self.summary.failures.append(failure)
+        self._tell("sightgraph_failed", failure=failure)
+
+    def _listen(self, scheduler: Scheduler, performer: Performer, folder: OutputFolder | None) -> Iterator[Task]:
+        summary, obstructed = self.summary, False
         remaining = sum(self._tasks.size(root.axes) for root in self._plan.roots)
         next_tick = self._started + _TICK
         while remaining:
@@ -207,8 +235,10 @@ class Run:
             if isinstance(event, BaseException):
                 raise event
             if isinstance(event, Failure):
-                summary.failures.append(event)
-                self._tell("sightgraph_failed", failure=event)
+                obstructs = bool(folder and event.cause == folder.obstruction)
+                if not (obstructs and obstructed):  # A lost record puts a file in the way of every item.
+                    self._fail(event)
+                obstructed |= obstructs
                 continue
             remaining -= 1
             scheduler.taken(event)
@@ -226,10 +256,11 @@ class Run:
         progress = Progress(summary.done, summary.total, summary.failed, summary.seconds, activities)
         self._tell("sightgraph_progress", progress=progress)
 
-    def _finish(self, scheduler: Scheduler, performer: Performer) -> None:
+    def _finish(self, scheduler: Scheduler, performer: Performer, folder: OutputFolder | None) -> None:
         if self.summary.status == "running":
             self.summary.status = "stopped"
         try:
+            self.summary.notes += remarks(folder, self._reports) if folder else ()
             self._report(scheduler, performer)
         finally:
             self._tell("sightgraph_run_finished", summary=self.summary)

@@ -120,3 +120,12 @@ def test_the_demo_prints_where_its_report_is(command, tmp_path):
     report = (tmp_path / done.stderr.rpartition("The report is ")[2].strip()).read_text("utf-8")
     for system in ("Selective search", "Exemplar-SVM", "Scene segmentation", "Object discovery", "Cosegmentation"):
         assert f"{system}: " in report
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize("words", [["list", "nodes"], ["describe", "segment.felzenszwalb"], ["run", "猫.yaml"]])
+def test_a_pipe_that_lacks_some_characters_still_gets_the_text(tmp_path, encoding, words):
+    env = environment(tmp_path, PYTHONIOENCODING=encoding)
+    done = subprocess.run([sys.executable, "-m", "sightgraph", *words], env=env, capture_output=True, check=False)
+    assert (done.returncode, b"Traceback" in done.stderr) == (2 * (words[0] == "run"), False)
+    assert len(done.stdout or done.stderr) > 20

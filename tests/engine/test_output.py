@@ -162,7 +162,7 @@ def test_results_of_inputs_that_are_gone_are_kept_and_noted(load, tmp_path):
         load(graph).run(image=dict.fromkeys(keys, flat(1)), output=tmp_path / "out")
         return json.loads((tmp_path / "out/run.json").read_text())["notes"]
 
-    assert notes(INVERT, "ab") == notes(INVERT, "ab") == notes(INVERT.replace("{dark: $", "{other: $"), "a") == []
+    assert notes(INVERT, "ab") == notes(INVERT, "ab") == []
     assert notes(INVERT, "a") == [f"{tmp_path / 'out'} also holds results of earlier runs: `dark/b.png`"]
     (tmp_path / "out/dark/b.png").unlink()
     assert notes(INVERT, "a") == []

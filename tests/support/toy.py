@@ -1,6 +1,7 @@
 """Small nodes over numbers and text, so that tests of the engine can see what ran and with what."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -128,3 +129,8 @@ def predict(image: Image, model: Model) -> float:
 @node
 def marked(answers: Many[int | None], truth: Many[int]) -> dict:
     return {key: [answers[key], value] for key, value in truth.items()}
+
+
+@node
+def is_folder(*, path: Path) -> bool:
+    return path.is_dir()

@@ -20,7 +20,7 @@ from .._inputs.supply import Entry, File, Unusable
 from .._inputs.values import accept
 from .._plan.stages import At, Edge, Encode, ItemKey, Plan, Stage
 from .._values.flatten import OpaqueError, digest
-from .._values.paths import files_below
+from .._values.paths import file_digest, files_below
 from .._values.plain import plain
 from .code import LoadedCode
 from .packages import Packages, last_touch
@@ -167,8 +167,10 @@ class Keys:
                 return None, [(Leaf(keys, _hashed), place)]
             case Gather(axes):
                 return [(axis.name, axis.kind.name) for axis in axes], []
-            case Encode(format):
-                return (format.name, self._code(format.write, hosted=False)), []
+            case Encode(format, fallbacks, provenance):
+                writers = [(each.name, self._code(each.write, hosted=False)) for each in (format, *fallbacks)]
+                saved = provenance and [provenance.node, provenance.bases, self._written(provenance.settings.values)]
+                return (writers, saved), []
             case Field(index):
                 return index, []
             case Join(names):
@@ -229,11 +231,6 @@ class Keys:
             return values.get(key) or digest_of(supply.entries.get(key))
 
         return digest_at
-
-
-def file_digest(path: str | Path) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _places(edge: Edge, stage: Stage) -> tuple[int, ...]:

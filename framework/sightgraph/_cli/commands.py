@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import gc
+import io
 import os
 import re
 import sys
@@ -275,6 +276,9 @@ def main() -> None:
     # Set before the libraries load, these also spare them from starting threads that a run would not use.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    for stream in (sys.stdout, sys.stderr):  # A Windows pipe has no arrows.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
     try:
         app(prog_name="sightgraph")

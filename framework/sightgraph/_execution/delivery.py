@@ -17,18 +17,19 @@ class Destination(Protocol):
     """Where outputs are written."""
 
     def write(self, output: str, item: str, key: str, suffix: str, data: bytes) -> object: ...
-    def remove_stale(self, output: str, item: str) -> None: ...
+    def remove_stale(self, output: str, item: str, *, replaced: bool) -> None: ...
 
 
 def write(destination: Destination | None, task: Task, operation: Write, values: list[Any]) -> object:
     assert destination
     if (data := loaded(values[0])) is None:
         return None
+    suffix, data = data if isinstance(data, tuple) else (operation.suffix, data)
     place = list(zip(task.stage.axes, task.at, strict=True))
     item = "/".join(key for axis, key in place if axis.kind <= AxisKind.COLLECTION)
     # A swept value is one level deep even if it holds a slash.
     keys = [key.replace("/", "%2F") if axis.kind is AxisKind.SWEEP else key for axis, key in place]
-    return destination.write(operation.output, item, key_at(task.stage.axes, keys), operation.suffix, data)
+    return destination.write(operation.output, item, key_at(task.stage.axes, keys), suffix, data)
 
 
 def deliver(destination: Destination | None, task: Task, operation: Deliver, values: list[Any]) -> Item:
@@ -43,6 +44,6 @@ def deliver(destination: Destination | None, task: Task, operation: Deliver, val
             outputs[name] = thaw(loaded(value))
         own = value.failures if isinstance(value, Gathered | Failed) else ()
         failures += own
-        if destination and (own or value is None or name in operation.varying):
-            destination.remove_stale(name, key)
+        if destination:
+            destination.remove_stale(name, key, replaced=bool(own) or value is None or name in operation.varying)
     return Item(key, outputs, tuple(dict.fromkeys(failures)))

@@ -13,6 +13,7 @@ from .._inputs.values import accept
 from .._nodes.work import Work
 from .._plan.stages import Deliver, Encode, ItemKey
 from . import jobs
+from .encoding import encoded
 from .gathered import Failed, Gathered, Members
 from .held import loaded
 from .tasks import Task
@@ -126,7 +127,7 @@ def _pair_up(task: Task, values: list[Any], keeps_failed: Sequence[int] = ()) ->
 
 
 def _encode(task: Task, encode: Encode, values: list[Any]) -> Any:
-    return _pair_up(task, values) or jobs.encode(encode.format, *values)
+    return _pair_up(task, values) or encoded(encode, *values)
 
 
 def _pick(task: Task, pick: Pick, values: list[Any]) -> Any:

@@ -1,4 +1,4 @@
-"""The work that an executor can do anywhere: reading a file, calling a node, encoding a result."""
+"""The work that an executor can do anywhere: reading a file, or calling a node."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._errors import FormatError
-from .._formats.format import Format
 from .._graph.model import Call
 from .._inputs.supply import File
 from .._nodes.work import Work
@@ -18,7 +17,6 @@ from .._values.freeze import freeze
 from .._values.many import Many
 from .._values.plain import plain
 from .._values.porttype import PortType, describe
-from .gathered import Members
 from .held import held_size, loaded
 
 Keep: TypeAlias = Callable[[Any, tuple[object, ...]], Any]
@@ -67,13 +65,6 @@ def call(operation: Call, values: Sequence[Any], seed: int, work: Work | None, k
         raise TypeError(f"its result should be a tuple of {len(spec.outputs)}, but is {describe(result)}")
     parts = zip(result, spec.outputs.items(), strict=True)
     return tuple(_checked(part, type, f"its output `{name}`", keep) for part, (name, type) in parts)
-
-
-def encode(format: Format, value: Any, *key: str) -> bytes | None:
-    """None for an optional result that is not there, and has no file."""
-    assert format.write
-    value = value.many() if isinstance(value, Members) else loaded(value)
-    return None if value is None else format.write(value, *key)
 
 
 def map_result(stage: Stage, value: Any, change: Keep, members_only: bool = False) -> Any:

@@ -1,9 +1,10 @@
 """Saved results: any storable value as a versioned `.npz`, without pickles.
 
 The archive holds `outline`, a JSON text `{"sightgraph": version, "value": ...}` as `flatten` makes it,
-and the arrays `0`, `1`, ... that the outline refers to.
+and the arrays `0`, `1`, ... that the outline refers to. For a model or an index, that text also has `provenance`.
 """
 
+import hashlib
 import io
 import json
 import math
@@ -12,12 +13,13 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .._errors import FormatError
-from .._values.flatten import flatten, unflatten
+from .._values.flatten import flatten, raw, unflatten
 from .jsons import shaped_as
 
 VERSION = 1
@@ -29,9 +31,10 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, stru
 _ENTRY = struct.Struct("<26xHH")  # A member's header ends with the lengths of its name and its extra fields.
 
 
-def write_npz(value: Any) -> bytes:
+def write_npz(value: Any, provenance: dict[str, Any] | None = None) -> bytes:
     outline, arrays = flatten(value)
-    members = {"outline": np.array(json.dumps({"sightgraph": VERSION, "value": outline}).encode())}
+    header = {"sightgraph": VERSION, "value": outline} | ({"provenance": provenance} if provenance else {})
+    members = {"outline": np.array(json.dumps(header).encode())}
     members |= {str(index): array for index, array in enumerate(arrays)}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -60,6 +63,26 @@ def read_npz(data: bytes, expected: Iterable[object] = ()) -> Any:
             return unflatten(header["value"], arrays, expected)
     except _DAMAGE as error:
         raise FormatError(f"it is damaged, or not an .npz file: {error}") from error
+
+
+def read_provenance(path: str) -> dict[str, Any]:
+    """Empty if there is none, or the file is damaged: reading it whole says so."""
+    with suppress(*_DAMAGE, ValueError, KeyError, TypeError), np.load(path) as archive:
+        match json.loads(archive["outline"].item())["provenance"]:
+            case {"node": str(), "settings": dict(), "loaded": dict(), "bases": dict()} as record:
+                return dict(record)
+    return {}
+
+
+def fingerprint(arrays: Iterable[Any]) -> str:
+    """Of a value's arrays alone, which stay the same when its class gains a field."""
+    return hashlib.sha256(b"".join(hashlib.sha256(raw(array)).digest() for array in arrays)).hexdigest()[:16]
+
+
+def read_fingerprint(path: str) -> str | None:
+    with suppress(*_DAMAGE, ValueError, KeyError, TypeError), np.load(path) as archive:
+        return fingerprint(archive[str(index)] for index in range(len(archive.files) - 1))
+    return None
 
 
 def _member(archive: zipfile.ZipFile, data: bytes, name: object) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 from .._errors import Fault, GraphError, Position
 from .._syntax.tree import refuse
 from .._values.porttype import PortType
+from .links import Links
 from .model import Axis, AxisKind, Gather, Operation, Rename, Step, Sweep, ordered
 
 MAX_NODES = 10_000
@@ -22,6 +23,7 @@ class Assembly:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.faults: list[Fault] = []
+        self.links = Links()
         self._numbers = itertools.count(1)
         self._nodes = self._arguments = self._calls = 0
         self._gathers: dict[tuple[Step, tuple[Axis, ...]], Step] = {}

@@ -14,11 +14,14 @@ from .._nodes.spec import Argument
 from .._plugins.registry import Plugin, Registry
 from .._syntax.document import MAX_NESTING, Declaration, Document, Documents, Entry
 from .._syntax.tree import Items, Scalar, kind_of, reference, refuse, text_of
+from .._values.arrays import Map
 from .._values.porttype import ANYTHING
 from .arguments import evaluate
 from .assembly import Assembly
 from .calls import NodeCall
 from .inputs import Caller, Inputs
+from .links import OUTPUTS, Part
+from .literals import as_written
 from .model import ITEM, AxisKind, CheckedGraph, Output, Source, Step, Sweep
 from .names import find_node, find_plugin, is_node_name
 from .order import in_order
@@ -54,14 +57,16 @@ class _Builder:
         outputs = {}
         for name, declared in document.outputs.items():
             with self._assembly.collecting():
-                outputs[name] = self._output(name, declared, values[name], formats)
+                outputs[name] = self._output(name, declared, values[name], formats, name in document.saved)
+                self._assembly.links.reads[OUTPUTS].update(
+                    *map(Bound.reads, scope.bind(declared.fields or {}).values())
+                )
         if self._assembly.faults:
             faults = [*self._assembly.faults, *absent_files(self._assembly.steps)]
             raise GraphError(*sorted(dict.fromkeys(faults), key=_reading_order))
         steps = self._assembly.steps
-        return CheckedGraph(
-            steps, scope.inputs, outputs, plugins, formats, partial(resolved, document, settings, steps, scope.values)
-        )
+        written = partial(resolved, document, settings, steps, scope.values)
+        return CheckedGraph(steps, scope.inputs, outputs, plugins, formats, written, self._assembly.links)
 
     def _graph(
         self,
@@ -121,6 +126,8 @@ class _Builder:
     def _node(self, scope: Scope, name: str, given: dict[str, Bound]) -> Value:
         position = scope.document.nodes[name].position
         use = given.pop("use")
+        links, full_name = self._assembly.links, scope.prefix + name
+        links.reads[full_name] |= use.reads()
         if (path := reference(use.tree)) is not None:
             choice = use.scope.look_up(path, use.tree.position)
             if isinstance(choice, Absent):
@@ -135,6 +142,10 @@ class _Builder:
                     "give it `type: Node`",
                 )
             direct = {key: b for key, b in given.items() if key not in (scope.document.nodes[name].fields or {})}
+            written = {key: as_written(bound.tree) for key, bound in choice.arguments.items()}
+            written["use"] = Path(str(written["use"])).name  # A graph's file can move.
+            own = frozenset(direct) | (given.keys() - choice.arguments.keys())
+            links.parts[full_name] = Part(use.scope.prefix + path, own, written)
             return self._node(scope, name, given | choice.arguments | direct)
         where = use.tree.position
         if not (used := text_of(use.tree)):
@@ -147,6 +158,9 @@ class _Builder:
         if is_node_name(used):
             spec = find_node(self._registry, used, where)
             self._plugin(used.partition(".")[0], where)
+            for key, bound in given.items():
+                links.feeds[f"{full_name}.{key}"] = bound.reads()
+                links.reads[full_name] |= bound.reads()
             return NodeCall(self._assembly, scope, name, spec, position).build(given)
         return self._subgraph(scope, name, self._documents.find(used, where), where, given)
 
@@ -181,6 +195,7 @@ class _Builder:
             message = f"`{scope.prefix}{name}` has several outputs, so one file cannot stand for it"
             refuse("supply", message, position, f"to set a parameter, write `{name}.PARAMETER`")
         if reference(bound.tree) is not None:
+            self._assembly.links.reads[scope.prefix + name] |= bound.reads()
             argument = Argument(name, built.type.annotation, is_port=built.type.is_data)
             return evaluate(self._assembly, bound, argument, name, scope)
         axes = built.axes if isinstance(built, Step) else ()
@@ -189,12 +204,13 @@ class _Builder:
             message = f"`{scope.prefix}{name}` has a result for each value of {along}, so it cannot be supplied"
             refuse("supply", message, position, f"supply a node that gathers these, or set `{name}.PARAMETER`")
         source = Source(scope.prefix + name, bound.tree, supplied=True)
+        self._assembly.links.supplied[source.name] = built.name if isinstance(built, Step) else source.name
         return self._assembly.add(source.name, source, [], axes, built.type, position)
 
     def _plugin(self, name: str, position: Position) -> Plugin:
         return self._plugins.setdefault(name, find_plugin(self._registry, name, position))
 
-    def _output(self, name: str, declared: Declaration, value: Value, added: list[Format]) -> Output:
+    def _output(self, name: str, declared: Declaration, value: Value, added: list[Format], exact: bool) -> Output:
         position = declared.position
         if value is None:
             raise GraphError
@@ -210,9 +226,13 @@ class _Builder:
                 help = suggestion(text, [format.name for format in writers])
                 refuse("format", f"{value.type} cannot be written as `{text}`", wanted.position, help)
             writers = named or writers
+        if exact:  # PNG rounds a map, and a file for a whole collection cannot stand in for one item's.
+            writers = [f for f in writers if f.read or f.name == "tiff"]
+            writers = [f for f in writers if not f.collection and (f.name, f.type) != ("png", Map)]
         if name == "run" and writers[0].suffixes[0] == ".json":
             refuse("name", "an output called `run` could take the place of run.json", position, "rename it")
-        return Output(value if isinstance(value, Step) else None, value.type, writers[0], position)
+        step = value if isinstance(value, Step) else None
+        return Output(step, value.type, writers[0], position, tuple(writers[1:]) if exact else ())
 
 
 def _result(declared: Declaration, scope: Scope) -> Value:

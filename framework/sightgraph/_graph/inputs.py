@@ -12,8 +12,10 @@ from .._values.porttype import Fit, PortType
 from .arguments import evaluate
 from .assembly import Assembly
 from .calls import check_kept, kept_axes
+from .literals import convert
 from .model import ITEM, Axis, AxisKind, Source, Step
 from .order import in_order
+from .provenance import UNKNOWN
 from .scope import Absent, Bound, Choice, Constant, Scope, Value, is_undecided
 from .typenames import Node
 
@@ -78,10 +80,29 @@ class Inputs:
             value = None
             with self._assembly.collecting():
                 value = self._input(name, self._declared[name], arguments[name])
+                self._link(name, self._declared[name], value)
             self._scope.values[name] = value
             self._scope.axes.setdefault(name, ())
             if isinstance(value, Step) and not arguments[name].type.many:
                 self._scope.mapped.update(value.axes)
+
+    def _link(self, name: str, declared: Declaration, value: Value) -> None:
+        links, full_name = self._assembly.links, self._scope.prefix + name
+        if isinstance(value, Choice):
+            bounds = [self._given.get(name) or self._default(declared), *value.arguments.values()]
+        else:
+            given = self._given.get(name)
+            bounds = [given, None if given and not reference(given.tree) else self._default(declared)]
+        links.reads[full_name].update(*(bound.reads() for bound in bounds if bound))
+        if partner := text_of(declared.get("keys")):
+            links.reads[full_name].add(self._scope.prefix + partner.removeprefix("$"))
+        if isinstance(value, Constant | Step):
+            links.inputs[full_name] = value.value if isinstance(value, Constant) else value
+        else:
+            links.inputs[full_name] = None if isinstance(value, Absent) and not value.type.is_data else UNKNOWN
+        pinned = declared.get("pinned")
+        if pinned and not convert(pinned, Argument("pinned", bool), "`pinned`", lambda scalar: scalar.text):
+            links.unpinned.add(full_name)
 
     def _needs(self, name: str) -> list[tuple[str, Position]]:
         declared = self._declared[name]

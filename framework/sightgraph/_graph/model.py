@@ -12,6 +12,7 @@ from .._plugins.registry import Plugin
 from .._syntax.tree import Tree
 from .._values.freeze import freeze
 from .._values.porttype import PortType
+from .links import Links
 
 
 class AxisKind(enum.IntEnum):
@@ -157,12 +158,16 @@ class Step:
 
 @dataclass
 class Output:
-    """`step` is None if the output needs an optional input that was not given."""
+    """`step` is None if the output needs an optional input that was not given.
+
+    With `fallbacks`, a value is written in the first format that gives it back unchanged.
+    """
 
     step: Step | None
     type: PortType
     format: Format
     position: Position
+    fallbacks: tuple[Format, ...] = ()
 
 
 @dataclass
@@ -175,11 +180,16 @@ class CheckedGraph:
     plugins: list[Plugin]
     formats: list[Format]
     resolved: Callable[[], dict[str, Any]]
+    links: Links
 
     def needed_for(self, outputs: Iterable[str]) -> list[Step]:
-        needed = {self.outputs[name].step for name in outputs}
+        return self.needed_by(self.outputs[name].step for name in outputs)
+
+    def needed_by(self, steps: Iterable[Step | None], without: Step | None = None) -> list[Step]:
+        """`steps` and all above them, as if the result of `without` were at hand."""
+        needed = set(steps)
         for step in reversed(self.steps):
-            if step in needed:
+            if step in needed and step is not without:
                 needed.update(step.inputs)
                 needed.update(axis.origin for axis in step.axes)
         return [step for step in self.steps if step in needed]

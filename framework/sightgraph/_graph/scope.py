@@ -19,6 +19,10 @@ class Bound(NamedTuple):
     scope: "Scope"
     sweep_name: str = ""  # If set, an `each` here makes one axis, however many nodes receive it.
 
+    def reads(self) -> set[str]:
+        """The full names of the inputs and nodes that it refers to."""
+        return {self.scope.prefix + path.partition(".")[0] for path, _ in references(self.tree)}
+
 
 @dataclass
 class Constant:

@@ -103,12 +103,17 @@ def _key_collection(step: Step, source: Source, binder: "_Binder") -> None:
 def _pair(first: Step, second: Step, bindings: Bindings) -> None:
     bindings.supplies[second].spell_like(bindings.supplies[first].entries)
     ours, theirs = bindings.supplies[first].entries, bindings.supplies[second].entries
-    if ours and not ours.keys() & theirs.keys():
+    if ours and not ours.keys() & theirs.keys() and (theirs or not _is_sparse(second)):
         message = (
             f"`{first.name}` and `{second.name}` are paired by key, but have none in common: "
             f"one has {listing(ours, 3)}, and the other {listing(theirs, 3) or 'nothing'}"
         )
         reject(message, second.position, "give paired files the same name but for the suffix, or use a table")
+
+
+def _is_sparse(step: Step) -> bool:
+    """Whether it is of a type `Many[X | None]`, and so may lack any member, or all."""
+    return step.type.optional and step.axes != (ITEM,)
 
 
 class _Binder:
@@ -170,7 +175,9 @@ class _Binder:
     def _finder(self, step: Step, position: Position | None) -> FileFinder:
         formats = formats_of(step.type, self._formats)
         skipped, notes = self.bindings.skipped, self.bindings.notes
-        return FileFinder(step.name, formats, position, self._avoided, skipped, notes, step.is_supplied)
+        return FileFinder(
+            step.name, formats, position, self._avoided, skipped, notes, step.is_supplied, _is_sparse(step)
+        )
 
     def _reread(self, step: Step, other: Step) -> Supply:
         supply = self.supply(other)

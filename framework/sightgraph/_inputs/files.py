@@ -13,7 +13,7 @@ from .._formats.catalog import reader_for
 from .._formats.format import Format
 from .._formats.ledger import RECORD, results_among
 from .._values.keys import keys_of
-from .supply import Entry, File, InMemory, Supply, reject, unspellable
+from .supply import Entry, File, Parsed, Supply, reject, unspellable
 
 
 @dataclass
@@ -21,6 +21,7 @@ class FileFinder:
     """Finds the files of one input. `avoided` are the real paths of the folders that the run writes to.
 
     A `supplied` node's folder can hold `.npz` files among others, for values that the usual format would have changed.
+    The folder of a `sparse` collection, whose members may be None, can be empty.
     """
 
     name: str
@@ -30,6 +31,7 @@ class FileFinder:
     skipped: Counter[str]
     notes: list[str]
     supplied: bool
+    sparse: bool
     _output_folders: set[str] = field(default_factory=set)
 
     def find(self, paths: Sequence[Path]) -> Supply:
@@ -76,7 +78,7 @@ class FileFinder:
             data = Path(path).read_bytes()
             format = reader_for(path, self.formats, data)
             assert format.read
-            return {key: InMemory(value) for key, value in format.read(data).items()} if format.collection else None
+            return {key: Parsed(value) for key, value in format.read(data).items()} if format.collection else None
         except (FormatError, OSError) as error:
             reject(f"`{self.name}` cannot be read from {path}: {error}", self.position)
 
@@ -112,7 +114,7 @@ class FileFinder:
                     self.notes.append(f"`{self.name}` passed over results of earlier runs: {listing(passed, 3)}")
                 names, (wanted, suffixes) = own, readable
         others = Counter(_suffix(name) or "no suffix" for name in names if _suffix(name) not in suffixes)
-        if not wanted:
+        if not wanted and (others or not self.sparse):
             found = f", only {listing(others)}" if others else ""
             help = f"it reads {listing(sorted(suffixes), 20)}"
             reject(f"{path} holds no file for `{self.name}`{found}", self.position, help)

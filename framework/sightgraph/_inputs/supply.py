@@ -21,11 +21,17 @@ class InMemory(NamedTuple):
     value: Any
 
 
+class Parsed(NamedTuple):
+    """A member of a file that holds a collection. Nothing else refers to it, so it need not be copied or watched."""
+
+    value: Any
+
+
 class Unusable(NamedTuple):
     cause: str
 
 
-Entry: TypeAlias = File | InMemory | Unusable
+Entry: TypeAlias = File | InMemory | Parsed | Unusable
 
 
 @dataclass

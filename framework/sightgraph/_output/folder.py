@@ -1,44 +1,56 @@
-"""The output folder. A run changes only files that a run wrote, and never one of its own inputs.
+"""The output folder. A run changes only files that a run wrote and nobody has edited, and never one of its own inputs.
 
-`run.json` lists the files that runs have written, each with a checksum that tells whether someone has edited it
-since. While a run works, the list lives in a journal that gets each entry before the file is written,
-so that it is right even after the process is killed.
+Earlier results that it neither replaces nor may leave beside its own go to `earlier/N`, as does any model or index.
 """
 
+import filecmp
 import hashlib
 import json
 import os
-import re
 import shutil
 import threading
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
 from .._atomic import write_whole
-from .._errors import Cancelled, SightgraphError
+from .._errors import Cancelled, FormatError, SightgraphError
+from .._formats.ledger import EARLIER, JOURNAL, RECORD, WORKING, LaterFormatError, Ledger, safe_name
 from .._inputs.supply import reject, unspellable
 
-RECORD = "run.json"
+REPORT = "report"
 
-_UNSAFE = re.compile(r"[\x00-\x1f\\]" if os.name != "nt" else r'[\x00-\x1f\\:*?"<>|]')
 _ELSEWHERE = "give another folder with `-o`"
 
 
 class OutputFolder:
-    def __init__(self, path: Path, input_files: Callable[[], Iterable[str]]) -> None:
+    """One run's use of a folder.
+
+    Attributes
+    ----------
+    moved : the new path of each file that was set aside, by its name.
+    unlisted : the names of files that are in the way of results, and that `run.json` does not list.
+    obstruction : the one message for all of those.
+    """
+
+    def __init__(
+        self, path: Path, graph: str, models: Collection[str], input_files: Callable[[], Iterable[str]]
+    ) -> None:
         self.path = path
+        self.scratch = path / WORKING / "scratch"
+        self.moved: dict[str, Path] = {}
+        self.unlisted: list[str] = []
+        self.obstruction = ""
+        self._graph = graph
+        self._models = models
         self._input_files = input_files
-        self._working = path / ".sightgraph"
-        self.scratch = self._working / "scratch"
-        self._owned: dict[tuple[str, str], dict[str, tuple[int, ...]]] = defaultdict(dict)
         self._written: set[str] = set()
         self._writing = 0
         self._closed = False
@@ -46,29 +58,28 @@ class OutputFolder:
 
     def open(self) -> None:
         """Raises InputError if the folder cannot be used."""
-        journal = self._working / "journal"
-        self._lock = FileLock(self._working / "lock", blocking=False, thread_local=False)
+        journal = self.path / JOURNAL
+        self._lock = FileLock(self.path / WORKING / "lock", blocking=False, thread_local=False, fallback_to_soft=False)
         try:
-            self._read_record()  # Before anything is made, so that a folder that is refused stays as it was.
-            self._working.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire()
-            self._read_record()
-            shutil.rmtree(self.scratch, ignore_errors=True)
-            for line in journal.read_bytes().splitlines() if journal.exists() else ():
-                with suppress(ValueError, TypeError):  # The last line of a killed run may be cut short.
-                    self._own(*json.loads(line))
-            owned = ((*place, *entry) for place, files in self._owned.items() for entry in files.items())
-            lines = [_journal_line(*entry) for entry in owned]
-            write_whole(str(journal), f"{journal}.partial", lines)
+            Ledger.of(self.path)  # Before anything is made, so that a folder that is refused stays as it was.
+            journal.parent.mkdir(parents=True, exist_ok=True)
+            self._acquire()
+            self._ledger = ledger = Ledger.of(self.path)
+            self._clear_scratch()
+            write_whole(str(journal), f"{journal}.partial", [ledger.line(*entry) for entry in ledger.entries()])
             self._journal = journal.open("ab", buffering=0)
         except Timeout:
             reject(f"another run is writing to {self.path}", None, f"wait for it, or {_ELSEWHERE}")
-        except OSError as error:
+        except (FormatError, OSError) as error:
             self._lock.release()
-            reject(f"cannot write to {self.path}: {error.strerror}", None, _ELSEWHERE)
+            if isinstance(error, OSError):
+                reject(f"cannot write to {self.path}: {error.strerror}", None, _ELSEWHERE)
+            later = isinstance(error, LaterFormatError)
+            way_on = "upgrade Sightgraph" if later else "move it away together with any earlier results"
+            reject(f"{self.path / RECORD} {error}", None, f"{way_on}, or {_ELSEWHERE}")
 
     def write(self, output: str, item: str, key: str, suffix: str, data: bytes) -> Path:
-        name = "/".join([output, *map(_safe, key.split("/"))] if key else [output]) + suffix
+        name = "/".join([output, *map(safe_name, key.split("/"))] if key else [output]) + suffix
         path = os.path.join(self.path, name)
         if cause := unspellable(name):
             raise SightgraphError(f"cannot write {path}: {cause}")
@@ -81,34 +92,66 @@ class OutputFolder:
             self._writing += 1
         try:
             self._put(output, item, name, path, data)
-        except OSError as error:
+        except (OSError, SightgraphError) as error:
             with self._changed:
                 self._written.remove(name)
-            raise SightgraphError(f"cannot write {path}: {error.strerror}") from None
+            if isinstance(error, OSError):
+                raise SightgraphError(f"cannot write {path}: {error.strerror}") from None
+            raise
         finally:
             with self._changed:
                 self._writing -= 1
                 self._changed.notify()
         return Path(path)
 
-    def remove_stale(self, output: str, item: str) -> None:
-        """Remove what earlier runs wrote for this item and this run did not."""
+    def remove_stale(self, output: str, item: str, *, replaced: bool) -> None:
+        """Set aside what earlier runs wrote for this item and this run did not, or delete it if it is `replaced`."""
         with self._changed:
-            for name in self._owned.get((output, item), {}).keys() - self._written if not self._closed else ():
+            for name in self._ledger.files.get((output, item), {}).keys() - self._written if not self._closed else ():
                 with suppress(OSError, UnicodeEncodeError):
                     path = self.path / name
-                    if zlib.crc32(path.read_bytes()) in self._owned[output, item][name] and not self._is_input(path):
-                        path.unlink()
+                    if zlib.crc32(path.read_bytes()) in self._ledger.files[output, item][name] and not self._is_input(
+                        path
+                    ):
+                        if replaced and not self._is_model(output, item, name):
+                            path.unlink()
+                        else:
+                            self._set_aside(name)
+                        self._prune(name)
+
+    def retire_others(self, made: Collection[str], declared: Collection[str]) -> None:
+        """Set aside what an earlier run of the same job made, and a full run no longer does. Models stay.
+
+        Another graph did the same job if it made all of these outputs, and one of this name if it made any.
+        """
+        graphs = self._ledger.graphs
+        makers = {graphs.get(output) for output in made}
+        kin = makers if len(makers) == 1 else makers & {self._graph}
+        for (output, item), names in list(self._ledger.files.items()):
+            maker = graphs.get(output, "")
+            retired = output not in (*made, REPORT) and (maker in kin or (maker == self._graph and output in declared))
+            if retired and not any(self._is_model(output, item, name) for name in names):
+                self.remove_stale(output, item, replaced=False)
 
     def left_over(self) -> list[str]:
-        """The files of earlier runs that lie among this run's results, such as those of a photo that is gone."""
+        """The files of earlier runs that are still there."""
         with self._changed:
-            outputs = {output for (output, _), names in self._owned.items() if not self._written.isdisjoint(names)}
-            owned = {name for (output, _), names in self._owned.items() if output in outputs for name in names}
-            return sorted(name for name in owned - self._written if os.path.lexists(self.path / name))
+            names = {name for *_, name in self._ledger.entries()} - self._written
+        return sorted(name for name in names if os.path.lexists(self.path / name))
+
+    def losses(self) -> list[str]:
+        """What this run wrote, and someone has deleted since."""
+        names = [*sorted(self._written), JOURNAL]
+        return [name for name in names if not os.path.lexists(os.path.join(self.path, name))]
+
+    def wrote(self, path: str) -> bool:
+        """Whether a file is this run's own work."""
+        name = Path(os.path.relpath(os.path.realpath(path), os.path.realpath(self.path))).as_posix()
+        own = name in self._written or name == RECORD or name.startswith((f"{WORKING}/", f"{EARLIER}/"))
+        return own or name.endswith(".partial")
 
     def write_record(self, record: dict[str, Any]) -> None:
-        text = json.dumps(record, indent=1).encode() + b"\n"
+        text = json.dumps(record | {"made_by": self._ledger.graphs}, indent=1).encode() + b"\n"
         write_whole(str(self.path / RECORD), str(self.path / f".{RECORD}.partial"), [text])
 
     def close(self, record: dict[str, Any]) -> None:
@@ -117,59 +160,97 @@ class OutputFolder:
             self._closed = True
             self._changed.wait_for(lambda: not self._writing, timeout=0.5)
             files: dict[str, dict[str, object]] = defaultdict(dict)
-            for (output, item), names in sorted(self._owned.items()):
+            graphs = self._ledger.graphs
+            for (output, item), names in sorted(self._ledger.files.items()):
                 if present := sorted(n for n in names if n in self._written or os.path.lexists(self.path / n)):
                     files[output][item] = {name: names[name] for name in present}
+                if not self._written.isdisjoint(names):
+                    graphs[output] = self._graph
+            self._ledger.graphs = {output: graphs[output] for output in files if output in graphs}
         try:
             self._journal.close()
             self.write_record(record | {"files": files})
-            shutil.rmtree(self._working, ignore_errors=True)
+            self._clear_scratch()
+            (self.path / JOURNAL).unlink(missing_ok=True)
         finally:
+            with suppress(OSError):  # While it is held, so that no other run has locked it.
+                os.unlink(self._lock.lock_file)
             self._lock.release()
+        self._prune(JOURNAL)
+
+    def _acquire(self) -> None:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise
+        except OSError:  # Some file systems have no locks. A folder that cannot be written fails at the journal.
+            pass
 
     def _put(self, output: str, item: str, name: str, path: str, data: bytes) -> None:
-        checksum, known = zlib.crc32(data), self._owned.get((output, item), {}).get(name, ())
+        checksum, known = zlib.crc32(data), self._ledger.files.get((output, item), {}).get(name, ())
         present = Path(path).read_bytes() if os.path.isfile(path) else None
         if present != data and os.path.lexists(path):
             if self._is_input(path):
                 raise FileExistsError(0, f"it is an input of this run; {_ELSEWHERE}")
             if not known or present is None:
-                raise FileExistsError(0, f"a file that no run wrote is in the way; move it, or {_ELSEWHERE}")
-            cut_short = data.startswith(present) and not present.endswith(b"\n")  # As by a power cut.
-            if zlib.crc32(present) not in known and not cut_short:
+                raise self._obstructed(name, path)
+            if present and zlib.crc32(present) not in known:  # An empty file is what a power cut leaves.
                 raise FileExistsError(0, f"it was edited after a run wrote it; move or delete it, or {_ELSEWHERE}")
+            if present and self._is_model(output, item, name):
+                with self._changed:
+                    self._set_aside(name)
         if checksum not in known:
             with self._changed:  # Until the rename, the file may hold either.
-                self._journal.write(_journal_line(output, item, name, (*known, checksum)))
-                self._owned[output, item][name] = (*known, checksum)
+                self._ledger.files[output, item][name] = (*known, checksum)
+                self._journal.write(self._ledger.line(output, item, name))
         if present != data:
             # The same name in every run, so that the next one clears what a killed one left.
             temporary = f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.partial"
             write_whole(path, os.path.join(os.path.dirname(path), temporary), [data])
         with self._changed:
-            self._owned[output, item][name] = (checksum,)
+            self._ledger.files[output, item][name] = (checksum,)
 
-    def _read_record(self) -> None:
-        path = self.path / RECORD
-        if not path.is_file():
-            return
-        try:
-            record = json.loads(path.read_bytes())
-            record["versions"]["sightgraph"]
-            for output, items in record.get("files", {}).items():
-                for item, names in items.items():
-                    for name, checksums in names.items():
-                        self._own(output, item, name, checksums)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            reject(
-                f"{path} is not the record of a run, and would be overwritten",
-                None,
-                f"move it, or {_ELSEWHERE}",
-            )
+    def _obstructed(self, name: str, path: str) -> SightgraphError:
+        message = (
+            f"cannot write {path}: a file that no run wrote is in the way, or {RECORD} was lost. "
+            f"Move it and any other earlier results out of {self.path}, or {_ELSEWHERE}"
+        )
+        with self._changed:
+            self.unlisted.append(name)
+            self.obstruction = self.obstruction or message
+        return SightgraphError(self.obstruction)
 
-    def _own(self, output: str, item: str, name: str, checksums: Iterable[int]) -> None:
-        if all(part == _safe(part) for part in name.split("/")):  # A record cannot point outside its folder.
-            self._owned[output, item][name] = tuple(checksums)
+    def _set_aside(self, name: str) -> None:
+        path = self.path / name
+        copies = (folder / name for folder in self._earlier_folders if (folder / name).is_file())
+        target = next((copy for copy in copies if filecmp.cmp(copy, path, shallow=False)), self._aside / name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(target)
+        self.moved[name] = target
+
+    @cached_property
+    def _earlier_folders(self) -> list[Path]:
+        return sorted((self.path / EARLIER).glob("[0-9]*"))
+
+    @cached_property
+    def _aside(self) -> Path:
+        return next(path for n in count(1) if not os.path.lexists(path := self.path / EARLIER / str(n)))
+
+    def _prune(self, name: str) -> None:
+        """Remove the folders that a file has left empty, unless a result may be on its way into them."""
+        with suppress(OSError):
+            for folder in Path(name).parents[:-1] if not self._writing else ():
+                (self.path / folder).rmdir()
+
+    def _clear_scratch(self) -> None:
+        for folder in self.scratch.glob("sightgraph-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            self.scratch.rmdir()
+
+    def _is_model(self, output: str, item: str, name: str) -> bool:
+        """Or an index. It may have taken hours, and its data may be gone."""
+        return not item and (name.endswith(".npz") or output in self._models)
 
     def _is_input(self, path: str | Path) -> bool:
         return _identity(path) in self._input_identities
@@ -179,20 +260,9 @@ class OutputFolder:
         return set(map(_identity, self._input_files())) - {None}
 
 
-def _safe(part: str) -> str:
-    """One level of a key as a file name that stays inside its folder."""
-    if part in ("", ".", ".."):
-        return part.replace(".", "%2E") or "%00"
-    return _UNSAFE.sub(lambda match: quote(match[0], safe=""), part)
-
-
 def _identity(path: str | Path) -> tuple[int, int] | None:
     try:
         status = os.stat(path)
     except OSError:
         return None
     return status.st_dev, status.st_ino
-
-
-def _journal_line(output: str, item: str, name: str, checksums: tuple[int, ...]) -> bytes:
-    return json.dumps([output, item, name, checksums]).encode() + b"\n"

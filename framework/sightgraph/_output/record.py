@@ -4,21 +4,21 @@ import json
 import platform
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from .. import __version__
 from .._errors import Failure, listing
 from .._events import Summary
+from .._formats.ledger import FORMAT, RECORD
 from .._plugins.hooks import hookimpl
 from .._values.plain import plain
-from .folder import RECORD, OutputFolder
-
-FORMAT = 1
+from .folder import REPORT, OutputFolder
 
 _LIBRARIES = ("numpy", "numba", "scipy", "cv2", "PIL", "skimage", "sklearn", "torch")
 _SECONDS_BETWEEN_UPDATES = 2
+_NAMED = 20
 
 
 class Recorder:
@@ -40,10 +40,14 @@ class Recorder:
 
     @hookimpl(tryfirst=True)
     def sightgraph_run_finished(self, summary: Summary) -> None:
-        if summary.status == "finished" and (names := self._folder.left_over()):
-            summary.notes.append(f"{self._folder.path} also holds results of earlier runs: {listing(names, 3)}")
+        folder = self._folder
+        files = {
+            "from_earlier_runs": folder.left_over(),
+            "moved": {name: path.relative_to(folder.path).as_posix() for name, path in sorted(folder.moved.items())},
+            "in_the_way": sorted(folder.unlisted),
+        }
         try:
-            self._folder.close(self._record())
+            folder.close(self._record() | files)
         except OSError as error:
             cause = f"cannot write {self._folder.path / RECORD}: {error.strerror}"
             summary.failures.append(Failure("", RECORD, cause))
@@ -84,6 +88,25 @@ class Recorder:
             },
             "graph": self._graph,
         }
+
+
+def remarks(folder: OutputFolder, report: bool) -> Iterator[str]:
+    """What the folder holds besides a run's results. With `report`, that file is about to be replaced."""
+    others = []
+    for name, path in sorted(folder.moved.items()):
+        if "/" not in name or (name.endswith(".npz") and len(folder.moved) < _NAMED):
+            yield f"the earlier {name} is kept as {path}"
+        else:
+            others.append(path)
+    if others:
+        yield f"earlier results that this run does not make are kept as {listing(others, 3)}"
+    if names := [name for name in folder.left_over() if not (report and name == f"{REPORT}.html")]:
+        # One for each output first, so that a short list names them all.
+        firsts = {name.partition("/")[0]: name for name in reversed(names)}
+        ordered = dict.fromkeys([*sorted(firsts.values()), *names])
+        yield f"{folder.path} also holds results of earlier runs: {listing(ordered, max(3, len(firsts)))}"
+    if len(folder.unlisted) > 1:
+        yield f"these files were in the way, and are as they were: {listing(sorted(folder.unlisted), 3)}"
 
 
 def _brief(parameters: Mapping[str, Any]) -> Any:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from .._graph.model import ITEM, Axis, AxisKind, CheckedGraph, Gather, Output, Rename, Step, ordered
+from .._graph.model import ITEM, Axis, AxisKind, Call, CheckedGraph, Gather, Rename, Step, ordered
+from .._graph.provenance import Provenance, Settings, bases
 from .._values.porttype import ANYTHING, PortType
 from .stages import At, Deliver, Edge, Encode, ItemKey, Plan, Stage, Write
 
@@ -25,7 +26,7 @@ def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], 
         assert output.step
         stage = planner.stage_of[output.step]
         if to_files:
-            stage = planner.written(name, output, stage)
+            stage = planner.written(graph, name, stage)
         if inner := _of_kinds(stage.axes, AxisKind.SWEEP, AxisKind.RETURNED):
             varying |= {name} if inner[-1].kind is AxisKind.RETURNED else set()
             stage = planner.gathered(stage, inner)
@@ -42,7 +43,9 @@ def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], 
     for stage in planner.stages:
         if len(stage.all_edges) == len(stage.edges) == 1 and (edge := stage.edges[0]).settles and not edge.project:
             edge.source.chained = edge.source.private and not edge.source.lingers
-    return Plan(planner.stages, roots)
+    per_item = (step for step in graph.steps if _of_kinds(step.axes, AxisKind.ITEM, AxisKind.COLLECTION))
+    applied = {source for step in per_item if isinstance(step.operation, Call) for source in step.inputs}
+    return Plan(planner.stages, roots, frozenset(name for name in outputs if graph.outputs[name].step in applied))
 
 
 class _Planner:
@@ -95,7 +98,8 @@ class _Planner:
             source = stage
         return source
 
-    def written(self, name: str, output: Output, source: Stage) -> Stage:
+    def written(self, graph: CheckedGraph, name: str, source: Stage) -> Stage:
+        output = graph.outputs[name]
         format, title = output.format, f"output {name}"
         if format.collection:
             source = self.gathered(source, [axis for axis in source.axes if axis.kind is not AxisKind.SWEEP])
@@ -103,7 +107,14 @@ class _Planner:
         if format.keyed:
             axes = _of_kinds(source.axes, AxisKind.ITEM, AxisKind.COLLECTION)[:1]
             sources.append(self.add(title, ItemKey(), axes, ANYTHING, []))
-        encoded = self.add(title, Encode(format), source.axes, _BYTES, sources)
+        provenance = None
+        if output.step and format.name == "npz" and not _of_kinds(source.axes, AxisKind.ITEM, AxisKind.COLLECTION):
+            steps = graph.needed_by([output.step])
+            fitted = bases(graph, output.step, {step.name for step in steps})
+            sources += [self.stage_of[step] for step in fitted if step in steps]
+            names = [stage.name for stage in sources[1:]]
+            provenance = Provenance(output.step.name, Settings.of(graph, steps, source.axes), names)
+        encoded = self.add(title, Encode(format, output.fallbacks, provenance), source.axes, _BYTES, sources)
         encoded.position = output.position
         return self.add(title, Write(name, format.suffixes[0]), source.axes, ANYTHING, [encoded])
 

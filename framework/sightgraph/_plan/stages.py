@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TypeAlias
 
 from .._errors import Position
 from .._formats.format import Format
-from .._graph.model import Axis, AxisKind, Call, Operation
+from .._graph.model import Axis, AxisKind, Call, Operation, Sweep
+from .._graph.provenance import Provenance
 from .._nodes.decorator import Preflight, preflight_of
+from .._values.paths import paths_in
 from .._values.porttype import PortType
 
 At: TypeAlias = tuple[str, ...]  # A task's key on each axis of its stage.
@@ -21,9 +24,15 @@ class ItemKey:
 
 @dataclass(eq=False)
 class Encode:
-    """A value as the bytes of a file. It is a stage of its own, so that the cache can hold those bytes."""
+    """A value as the bytes of a file. It is a stage of its own, so that the cache can hold those bytes.
+
+    Its other inputs are the item's key if the format is keyed, and then the bases of `provenance`.
+    A fallback's bytes come in a tuple, after their suffix.
+    """
 
     format: Format
+    fallbacks: tuple[Format, ...] = ()
+    provenance: Provenance | None = None
 
 
 @dataclass(eq=False)
@@ -85,10 +94,25 @@ class Stage:
 
 @dataclass
 class Plan:
-    """`stages` are in an order in which they can run. Each of `roots` delivers outputs with the same axes."""
+    """`stages` are in an order in which they can run. Each of `roots` delivers outputs with the same axes.
+
+    `models` are the outputs that some node applies to each item, whether or not that node is to run.
+    """
 
     stages: list[Stage]
     roots: list[Stage]
+    models: frozenset[str]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [name for root in self.roots if isinstance(root.operation, Deliver) for name in root.operation.outputs]
+
+    @cached_property
+    def paths(self) -> list[tuple[str, Path]]:
+        """What parameters name, each with its stage's name."""
+        calls = [(s.name, s.operation.fixed) for s in self.stages if isinstance(s.operation, Call)]
+        sweeps = [(s.name, dict(s.operation.values)) for s in self.stages if isinstance(s.operation, Sweep)]
+        return [(name, path) for name, values in calls + sweeps for path in paths_in(values)]
 
     @cached_property
     def preflights(self) -> list[tuple[Stage, Call, Preflight]]:

@@ -8,7 +8,7 @@ from .._errors import SightgraphError
 from .._events import Item, Summary
 from .._graph.model import ITEM
 from .._inputs.binding import Bindings
-from .._output.folder import OutputFolder
+from .._output.folder import REPORT, OutputFolder
 from .._plan.stages import Plan
 from .._plugins.hooks import hookimpl
 from .._previews.markup import Content, Html, tag
@@ -50,7 +50,7 @@ class Reporter:
     @hookimpl(tryfirst=True)  # Before the folder closes, since its record lists the report too.
     def sightgraph_run_finished(self, summary: Summary) -> None:
         try:
-            summary.report = self._folder.write("report", "", "", ".html", self._page(summary))
+            summary.report = self._folder.write(REPORT, "", "", ".html", self._page(summary))
         except Exception as error:  # The results matter more.
             cause = str(error) if isinstance(error, SightgraphError) else f"{type(error).__name__}: {error}"
             summary.notes.append(f"there is no report: {cause}")

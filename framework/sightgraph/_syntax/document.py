@@ -50,6 +50,7 @@ class Document:
     outputs: dict[str, Declaration] = field(default_factory=dict)
     settings: dict[str, Entry] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
+    saved: Collection[str] = ()  # The outputs that are nodes which the caller asked for.
 
     def with_outputs(self, nodes: Collection[str]) -> "Document":
         """The same graph, with these nodes' results as outputs too."""
@@ -57,7 +58,7 @@ class Document:
         for name in nodes:
             position = self.nodes[name].position
             outputs[name] = Declaration(position, {"from": Entry(position, Scalar(position, f"${name}"))})
-        return replace(self, outputs=outputs)
+        return replace(self, outputs=outputs, saved=nodes)
 
 
 def entries(fields: Fields) -> dict[str, Entry]:
@@ -161,7 +162,7 @@ def _long_form(entry: Entry, main: str, faults: list[Fault]) -> Declaration:
     """`x: value` is short for `x: {main: value}`."""
     if not isinstance(entry.value, Fields):
         return Declaration(entry.position, {main: entry})
-    allowed = ("type", "default", "doc", "keys") if main == "type" else ("from", "format", "doc")
+    allowed = ("type", "default", "doc", "keys", "pinned") if main == "type" else ("from", "format", "doc")
     what = "a field of an input" if main == "type" else "a field of an output"
     complete = _has_only(entry.value, allowed, what, faults)
     if main in entry.value.values:

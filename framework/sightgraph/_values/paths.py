@@ -1,5 +1,6 @@
 """Parameters that name files."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,11 @@ def paths_in(value: Any) -> Iterator[Path]:
     elif isinstance(value, list | tuple | set | dict | BaseModel):
         for part in dict(value).values() if isinstance(value, dict | BaseModel) else value:
             yield from paths_in(part)
+
+
+def file_digest(path: str | Path) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def files_below(path: Path) -> Iterator[str]:
