@@ -6,8 +6,10 @@ import matplotlib as mpl
 import matplotlib.style
 import numpy as np
 import pytest
+import sklearn
 
-from sightgraph import Table
+from sightgraph import Engine, Image, Table
+from sightgraph.testing import sample_image
 from sightgraph_plugins import tables
 from sightgraph_plugins.image import plotted
 from support.files import python, write
@@ -81,3 +83,16 @@ def test_a_plot_that_fails_leaves_the_host_its_settings():
         with pytest.raises(ZeroDivisionError):
             plotted(lambda _: 1 / 0, 100, 100)
         assert mpl.rcParams["lines.linewidth"] == 7
+
+
+def test_nodes_do_not_see_the_hosts_numpy_or_scikit_learn_settings():
+    def settings(image: Image) -> list:
+        return [np.geterr(), np.get_printoptions()["legacy"], sklearn.get_config()]
+
+    expected = settings(sample_image())
+    with Engine(workers=1) as engine, np.errstate(all="raise"), np.printoptions(legacy="1.13"):
+        engine.register(settings)
+        nodes = {"seen": {"use": "host.settings", "image": "$image"}}
+        graph = engine.load({"inputs": {"image": "Image"}, "nodes": nodes, "outputs": {"seen": "$seen"}})
+        with sklearn.config_context(assume_finite=True):
+            assert graph.run(image=sample_image())["seen"] == expected
