@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers/bin
+FLOORS := .venv-floors/bin
 
-.PHONY: setup demo test format docs bench
+.PHONY: setup demo test floors format docs bench
 
 setup: .venv/installed
 
@@ -26,6 +27,22 @@ test: .venv/tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# Each `>=` in pyproject.toml becomes `==`. What has no floor, such as the test tools, is the latest that fits.
+.venv-floors/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-floors
+	$(FLOORS)/python scripts/floors.py > .venv-floors/floors.txt
+	$(FLOORS)/python -m pip install --quiet --no-compile --constraint .venv-floors/floors.txt --editable ".[dev,deep]"
+	touch $@
+
+# Another numba compiles every kernel again, so these are the tests that use the libraries most for their time.
+floors: TESTS = tests/test_stored.py \
+	$(patsubst %,tests/engine/test_%.py,drawing faults formats inputs language nodes output phone_photos pictures schema) \
+	$(patsubst %,tests/plugins/test_%.py,deep everyday image_pictures tables) \
+	tests/engine/test_cli.py::test_help_imports_nothing_heavy \
+	tests/test_package.py::test_each_required_library_has_the_names_that_the_source_uses
+floors: .venv-floors/installed
+	NUMBA_CACHE_DIR="$(CURDIR)/.venv-floors/kernels" $(FLOORS)/pytest --numprocesses auto --dist loadfile $(TESTS)
 
 format: .venv/tools
 	$(BIN)/ruff check --fix-only

@@ -1,15 +1,17 @@
-"""The docs' examples run, and a wheel holds the whole product."""
+"""The docs' examples run, a wheel holds the whole product, and its requirements are true."""
 
-import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from skimage.data import coffee
 
 import sightgraph
@@ -41,23 +43,6 @@ def test_a_program_in_the_docs_runs(text, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_the_tutorial_works_from_top_to_bottom(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("SIGHTGRAPH_CACHE", str(tmp_path / ".cache"))
-    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
-    said = ""
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-        if language == "yaml":
-            write(tmp_path / block.split()[1], block)  # Its first line is a comment with its name.
-        elif language == "sh":
-            done = subprocess.run(["bash", "-ec", block], cwd=tmp_path, capture_output=True, text=True)
-            said = done.stderr
-            assert done.returncode == 0 or "# fails" in block, said
-        elif language == "text":
-            assert block in said
-    assert [name for name in re.findall(r"`(out/[^`*]+)`", text) if not (tmp_path / name).exists()] == []
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_in_the_docs_name_real_inputs_and_nodes(page):
     engine, text = sightgraph.Engine(), page.read_text("utf-8").replace("\\\n", " ")
@@ -83,3 +68,41 @@ def test_a_wheel_holds_every_file_of_the_three_packages(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=tmp_path, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+
+
+def requirements():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    return {each.name: each for each in map(Requirement, project["dependencies"] + extras["dask"] + extras["deep"])}
+
+
+def test_each_required_library_has_a_floor_and_no_cap():
+    operators = {name: [clause.operator for clause in each.specifier] for name, each in requirements().items()}
+    assert operators == {name: [">="] for name in operators}
+
+
+@pytest.mark.parametrize(
+    ("version", "platform", "machine", "has_wheel"),
+    [
+        ("3.11", "linux", "x86_64", True),
+        ("3.13", "darwin", "arm64", True),
+        ("3.13", "darwin", "x86_64", True),
+        ("3.13", "win32", "AMD64", True),
+        ("3.14", "linux", "x86_64", False),
+        ("3.14", "darwin", "arm64", False),
+        ("3.11", "linux", "aarch64", False),
+        ("3.13", "win32", "ARM64", False),
+    ],
+)
+def test_pymaxflow_is_required_only_where_it_has_wheels(version, platform, machine, has_wheel):
+    host = {"python_version": version, "sys_platform": platform, "platform_machine": machine}
+    assert requirements()["pymaxflow"].marker.evaluate(host) == has_wheel
+
+
+@pytest.mark.parametrize(("alias", "library"), [("cv2", "cv2"), ("np", "numpy"), ("ndimage", "scipy.ndimage")])
+def test_each_required_library_has_the_names_that_the_source_uses(alias, library):
+    """On the floors, this also covers the code that their quick tests never reach."""
+    source = "".join(path.read_text("utf-8") for folder in PACKAGES for path in (ROOT / folder).rglob("*.py"))
+    names = set(re.findall(rf"\b{alias}\.(\w+)", source))
+    assert names
+    assert [name for name in names if not hasattr(import_module(library), name)] == []

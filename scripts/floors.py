@@ -1,0 +1,9 @@
+"""Print pip constraints that hold each requirement of pyproject.toml at its oldest stated release."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
+for requirements in (project["dependencies"], *project["optional-dependencies"].values()):
+    for requirement in requirements:
+        print(requirement.partition(";")[0].replace(">=", "=="))
