@@ -13,7 +13,7 @@ from ._graph.builder import check
 from ._graph.model import CheckedGraph, Source, Step
 from ._graph.typenames import Node
 from ._inputs.binding import Bindings, bind
-from ._inputs.supplied import faults_of_call
+from ._inputs.supplied import faults_of_call, inherited
 from ._inputs.supply import reject
 from ._inputs.table import Column, read_columns
 from ._plan.planner import plan
@@ -131,7 +131,8 @@ class Graph:
         given = {key: value for key, value in arguments.items() if self._is_supply(key, value)}
         names = [only] if isinstance(only, str) else list(dict.fromkeys(only or ()))
         saved = tuple(name for name in names if name in self._document.nodes and name not in self._document.outputs)
-        variant = self._variant(frozenset(given), {k: v for k, v in arguments.items() if k not in given}, saved)
+        overrides = {key: value for key, value in arguments.items() if key not in given}
+        variant = self._variant(frozenset(given), overrides, saved)
         graph = variant.graph
         folder = None if output is None else Path(os.path.expanduser(output))
         wanted = _wanted(graph, names, to_files=folder is not None)
@@ -139,6 +140,10 @@ class Graph:
         if cache := self._resources.cache:
             avoided.append(os.path.realpath(cache.folder))
         bindings = self._bind(variant, wanted, given, arguments, avoided)
+        if kept := inherited(graph, bindings.supplies, {*arguments, *self._settings}):
+            notes += [f"`{name}` is {value}, as it was when the supplied file was made" for name, value in kept.items()]
+            variant = self._variant(frozenset(given), overrides | kept, saved)
+            graph, bindings = variant.graph, self._bind(variant, wanted, given, arguments, avoided)
         shape = (wanted, bindings.shared, folder is not None)
         if shape not in variant.plans:
             variant.plans[shape] = plan(graph, *shape)
@@ -159,9 +164,8 @@ class Graph:
         ]
         watching += [*observers, *([ProgressCallback(progress)] if progress else [])]
         previews = [preview for plugin in (*self._registry.hosted(), *graph.plugins) for preview in plugin.previews]
-        declared = () if names else graph.outputs
         return Run(
-            variant.plans[shape], bindings, summary, self._resources, watching, cancel, previews, report, declared
+            variant.plans[shape], bindings, summary, self._resources, watching, cancel, previews, report, not names
         )
 
     def _bind(

@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 import weakref
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain
@@ -58,7 +58,7 @@ class Run:
         cancel: threading.Event | None,
         previews: Sequence[Preview] = (),
         report: bool = False,
-        declared: Collection[str] = (),
+        full: bool = False,
     ) -> None:
         self.summary = summary
         self._plan = plan
@@ -67,7 +67,7 @@ class Run:
         self._observers = observers
         self._previews = previews
         self._reports = report
-        self._declared = declared  # The graph's outputs, if the run makes all that it can of them.
+        self._full = full  # Whether it makes all the outputs that it can.
         self._presenter = Presenter(plan, bindings, previews)
         self._versions = preflight(plan)
         self._cancelled = threading.Event()
@@ -183,8 +183,8 @@ class Run:
             yield from self._listen(scheduler, performer, folder)
             for failure in self._disturbances(watch, folder):
                 self._fail(failure)
-            if folder and self._declared:
-                folder.retire_others(self._plan.outputs, self._declared)
+            if folder and self._full:
+                folder.retire_others(self._plan.outputs)
             if samples and memory:
                 samples.share(memory, self._tasks)
             summary.status = "finished"

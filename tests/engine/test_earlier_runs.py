@@ -156,6 +156,13 @@ def test_what_a_full_run_no_longer_makes_is_set_aside(load, engine, tmp_path, na
     assert list(results(tmp_path / "out")) == expected
 
 
+def test_calls_with_no_output_in_common_can_share_a_folder(load, tmp_path):
+    graph = load(TWO.replace("x: int,", 'x: {type: "int | None", default: null},'))
+    for arguments in ({"x": 1}, {"y": 2}):
+        graph.run(arguments, output=tmp_path / "out")
+    assert list(results(tmp_path / "out")) == ["a.json", "b.json"]
+
+
 def test_values_that_a_sweep_no_longer_has_are_set_aside(load, tmp_path):
     graph = load("inputs: {xs: 'list[int]'}\nnodes: {a: {use: toy.add, x: {each: $xs}}}\noutputs: {a: $a}")
     for values in ([1, 2], [2, 3]):

@@ -134,6 +134,14 @@ def test_an_unpinned_input_may_differ_and_a_default_may_be_spelt_out(load, saved
     assert load(GRAPH).run(now, model=saved(), image=flat(1)) == {"score": 6}
 
 
+def test_an_unpinned_number_that_the_call_leaves_out_is_the_models(load, saved):
+    loose = GRAPH.replace("type: float, default: 1", "type: float, default: 1, pinned: false")
+    applied = {"model": saved({"gain": 2}, loose), "image": flat(1)}
+    graph = load(loose)
+    assert graph.run(applied) == graph.run(applied, gain=2) != graph.run(applied, gain=1)
+    assert graph.stream(applied).summary.notes == ["`gain` is 2.0, as it was when the supplied file was made"]
+
+
 def test_an_input_that_reaches_only_unpinned_ones_may_differ_too(load, tmp_path):
     outer = """
         inputs: {train: "Many[Image]", image: Image, wanted: str}

@@ -85,6 +85,7 @@ class _Writer:
             "type": _defined("type"),
             "default": {"description": "A value, a path or `$other`. `null` makes the input optional."},
             "keys": {"type": "string", "description": "The `Many` input that this one is paired with."},
+            "pinned": {"type": "boolean", "description": "`false` lets it differ from what made a saved model."},
             "doc": _DOC,
         }
         return {

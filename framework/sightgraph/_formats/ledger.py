@@ -62,7 +62,8 @@ class Ledger:
         if record.get("format", FORMAT) > FORMAT:
             raise LaterFormatError(f"has format version {record['format']}, but this release reads up to {FORMAT}")
         record["versions"]["sightgraph"]
-        self.graphs = dict.fromkeys(record.get("graph", {}).get("outputs", ()), record.get("name", ""))
+        made = record.get("files", {}).keys() & record.get("graph", {}).get("outputs", {}).keys()
+        self.graphs = dict.fromkeys(made, record.get("name", ""))
         self.graphs |= record.get("made_by", {})
         for output, items in record.get("files", {}).items():
             for item, names in items.items():

@@ -1,7 +1,7 @@
 """Refuses arguments that would do nothing, and settings that do not fit a supplied node."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +25,17 @@ def faults_of_call(
     for each in saved:
         faults += [*each.other_settings(needed), *each.other_bases(needed)]
     return faults
+
+
+def inherited(graph: CheckedGraph, supplies: Mapping[Step, Supply], given: Collection[str]) -> dict[str, Any]:
+    """The numbers that supplied nodes were made with, for the unpinned inputs that the caller left at another."""
+    links, found = graph.links, {}
+    for step in supplies:
+        recorded = _Saved(graph, step, supplies).record["settings"] if step.is_supplied and links.unpinned else {}
+        for name in (links.unpinned & graph.inputs.keys() & recorded.keys()) - {*given}:
+            if isinstance(value := recorded[name], int | float) and value != links.inputs[name]:
+                found[name] = value
+    return found
 
 
 @dataclass

@@ -119,17 +119,16 @@ class OutputFolder:
                             self._set_aside(name)
                         self._prune(name)
 
-    def retire_others(self, made: Collection[str], declared: Collection[str]) -> None:
+    def retire_others(self, made: Collection[str]) -> None:
         """Set aside what an earlier run of the same job made, and a full run no longer does. Models stay.
 
-        Another graph did the same job if it made all of these outputs, and one of this name if it made any.
+        A graph did the same job if it made all of these outputs, or has this one's name and made any.
         """
         graphs = self._ledger.graphs
         makers = {graphs.get(output) for output in made}
         kin = makers if len(makers) == 1 else makers & {self._graph}
         for (output, item), names in list(self._ledger.files.items()):
-            maker = graphs.get(output, "")
-            retired = output not in (*made, REPORT) and (maker in kin or (maker == self._graph and output in declared))
+            retired = output not in (*made, REPORT) and graphs.get(output, "") in kin
             if retired and not any(self._is_model(output, item, name) for name in names):
                 self.remove_stale(output, item, replaced=False)
 
