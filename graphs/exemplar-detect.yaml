@@ -5,8 +5,8 @@ inputs:
   train_masks: {type: "Many[Labels]", keys: train, default: null, doc: "Their objects' masks, with 0 for the rest."}
   train_tags: {type: "Many[Table]", keys: train, default: null, doc: "A row for each object, such as VOC's XML gives."}
   image: Image
-  classes: {type: "list[str] | None", default: null, doc: The classes to learn or to look for. By default all.}
-  size: {type: int, default: 640, doc: The longer side at which photos are scanned. More finds smaller objects.}
+  classes: {type: "list[str] | None", default: null, pinned: false, doc: The classes to learn or to find. By default all.}
+  size: {type: int, default: 640, pinned: false, doc: The longer side at which to scan. More finds smaller objects.}
   features:
     type: Node
     default: {use: features.hog_pyramid, per_octave: 6, smallest: 7}

@@ -2,6 +2,7 @@ description: "`recognize` with learned features. The network runs once for each 
 extends: recognize
 inputs:
   network: {type: str, default: facebook/dinov2-small, doc: "A model's name on the Hugging Face hub, or its folder."}
+  cell: {type: int, default: 18, doc: The side of a cell at the working size. Less suits smaller objects.}
 nodes:
   # Neither the sample nor the mirror image is described anew.
   samples: {use: recognition.sample_features, features: $train_features.features, count: 50}
@@ -10,5 +11,7 @@ nodes:
 set:
   features: recognize-deep-features
   train_features.network: $network
+  train_features.cell: $cell
   described.network: $network
+  described.cell: $cell
   encoding.template_grid: 6

@@ -3,9 +3,9 @@ inputs:
   train: {type: "Many[Image]", doc: The training photos.}
   train_boxes: {type: "Many[Boxes]", keys: train, doc: "Their objects, as VOC, COCO, CVAT or Create ML annotations."}
   image: {type: Image, doc: The photos to search.}
-  classes: {type: "list[str] | None", default: null, doc: The classes to learn or to look for. By default all.}
-  size: {type: int, default: 500, doc: The longer side at which photos are described.}
-  search: {type: Node, default: selective-search, doc: "A graph from `image` to `proposals`, best first."}
+  classes: {type: "list[str] | None", default: null, pinned: false, doc: The classes to learn or to find. By default all.}
+  size: {type: int, default: 500, pinned: false, doc: The longer side at which photos are described.}
+  search: {type: Node, default: selective-search, pinned: false, doc: "A graph from `image` to `proposals`, best first."}
   features: {type: Node, default: recognize-features, doc: A graph from `image` to `features`.}
 nodes:
   labels: {use: recognition.choose_classes, truth: $train_boxes, classes: $classes}
@@ -82,7 +82,7 @@ nodes:
   voted: {use: recognition.vote_boxes, boxes: $kept, voters: $refined}
   rescaled: {use: boxes.rescale, boxes: $voted, source: $small, target: $image}
   shown: {use: recognition.confident, boxes: $rescaled}
-  drawn: {use: boxes.draw, image: $image, boxes: $shown, count: 12}
+  drawn: {use: boxes.draw, image: $image, boxes: $shown, count: 200}
 outputs:
   detections: $rescaled
   model: $model

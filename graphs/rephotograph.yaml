@@ -2,8 +2,11 @@ description: Find the modern view of an old photo or a painting, align the two b
 extends: exemplar-search
 inputs:
   shortlist: {type: int, default: 100, doc: How many of the best search results to try to align.}
-set: {flips: false, entries.longest: 800, scanned.count: $shortlist, ranked.count: $shortlist}
+  flips: {type: "Literal[False]", default: false, doc: A mirror image cannot be aligned.}
+set: {entries.longest: 800, scanned.count: $tried, ranked.count: $tried}
 nodes:
+  tried: {use: exemplar.shortlist_length, shortlist: $shortlist, count: $count}
+
   # Each of the search's matches is aligned with the query.
   part: {use: exemplar.framed_part, query: $query, frame: $frame}
   part_features: {use: $features, image: $part}

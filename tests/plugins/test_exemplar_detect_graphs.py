@@ -11,6 +11,7 @@ import sightgraph
 from sightgraph import Boxes, Table
 from sightgraph_plugins.boxes import iou
 from support.files import results, write
+from support.shapes import tiled
 
 SMALL = {"size": 160, "framing.cells": 40, "screens.keep": 40}
 FLAG = np.array([[0, 0], [1, 0.3], [0.25, 0.6], [0.25, 1], [0, 1]])
@@ -108,6 +109,19 @@ def test_boxes_are_in_the_pixels_of_the_original(saved):
     found = saved.run(image=cv2.resize(photo, None, fx=9, fy=9), classes=["ring"], only="detections")["detections"]
     assert set(found.labels) == {"ring"}
     assert best_overlap(found, Boxes(truth.corners * 9, labels=truth.labels), "ring") > 0.8
+
+
+def test_a_crowded_photo_loses_no_object(saved):
+    photo, truth = tiled(scene, 9)
+    found = saved.run(image=photo, size=9 * 160, classes=["ring"], only="detections")["detections"]
+    assert (iou(truth.corners[truth.labels == "ring"], found.corners).max(axis=1) > 0.5).all()
+
+
+def test_a_saved_model_is_applied_at_the_size_that_trained_it(engine, graph, saved, tmp_path):
+    model = graph.run(training(), classes=["ring", "flag"], only="model", output=tmp_path)["model"]
+    plain, photo = engine.load("exemplar-detect"), scene(102)[0]
+    found, expected = plain.run(image=photo, model=model, only="detections"), saved.run(image=photo, only="detections")
+    np.testing.assert_array_equal(found["detections"].scores, expected["detections"].scores)
 
 
 def test_an_unknown_class_lists_the_known_ones(graph, saved):

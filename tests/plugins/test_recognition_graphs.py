@@ -5,8 +5,8 @@ import pytest
 
 import sightgraph
 from sightgraph import Boxes
-from sightgraph_plugins.boxes import iou
-from support.shapes import assert_finds_both, scene, training
+from sightgraph_plugins.boxes import draw, iou
+from support.shapes import assert_finds_both, scene, tiled, training
 
 QUICK = {"search": "selective-search-single", "encoding.words": 12, "encoding.dimensions": 16}
 
@@ -42,6 +42,14 @@ def test_the_model_does_not_depend_on_the_workers(model):
     other = load(workers=3).run(**training(8), only=["model"])["model"]
     for part in ("classifiers", "scenes", "regressors"):
         np.testing.assert_array_equal(getattr(other, part).weights, getattr(model, part).weights)
+
+
+def test_no_likely_box_is_cut_from_the_list_or_from_the_picture(model):
+    photo, truth = tiled(scene, 3)
+    result = load().run({"scored.keep": 3}, image=photo, model=model, only=["detections", "picture"])
+    likely = result["detections"][result["detections"].scores >= -0.5]
+    assert (iou(truth.corners, likely.corners).max(axis=1) > 0.5).all()
+    np.testing.assert_array_equal(result["picture"], draw(photo, likely, count=len(likely)))
 
 
 def test_results_are_in_the_originals_pixels(model):

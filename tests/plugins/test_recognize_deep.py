@@ -41,6 +41,13 @@ def test_network_chooses_the_model_for_training_and_for_detection(model, tmp_pat
             load().run(**arguments, network=str(tmp_path))
 
 
+def test_a_saved_model_refuses_another_cell_by_name(tmp_path):
+    model = load().run(**training(2), cell=24, only="model", output=tmp_path)["model"]
+    assert len(load().run(image=scene(0)[0], model=model, cell=24)["detections"])
+    with pytest.raises(sightgraph.InputError, match="made with `cell=24`, but this run has `cell=18`"):
+        load().run(image=scene(0)[0], model=model)
+
+
 def test_the_plain_graph_refuses_its_model(model):
     with pytest.raises(sightgraph.SightgraphError, match="the model was trained on transformer"):
         load("recognize").run(image=scene(0)[0], model=model)

@@ -161,6 +161,15 @@ def test_a_collection_with_nothing_to_align_is_doubtful(graph, photos, name):
     assert result["matches"]["trusted"].tolist() == [False]
 
 
+def test_a_short_shortlist_does_not_cut_the_matches(graph, photos, index):
+    assert len(graph.run(query=photos["coffee"], index=index, shortlist=2, count=4, only="matches")["matches"]) == 4
+
+
+def test_mirror_images_are_refused(graph, photos, index):
+    with pytest.raises(sightgraph.SightgraphError, match="`flips` cannot be"):
+        graph.run(query=photos["coffee"], index=index, flips=True)
+
+
 def test_a_blank_query_is_named(graph, photos, index):
     with pytest.raises(sightgraph.SightgraphError, match="blank"):
         graph.run(query=photos["flat"], index=index)

@@ -26,6 +26,15 @@ def scene(seed):
     return image, Boxes(corners, 1, ["disc", "tile"])
 
 
+def tiled(scene, side):
+    """A square of `side` scenes along each side, and their boxes."""
+    photos, truths = zip(*(scene(200 + number)[:2] for number in range(side**2)), strict=True)
+    shifts = [np.multiply(place[::-1], photos[0].shape[1::-1]) for place in np.ndindex(side, side)]
+    corners = np.vstack([truth.corners + np.tile(shift, 2) for truth, shift in zip(truths, shifts, strict=True)])
+    photo = np.vstack([np.hstack(photos[start : start + side]) for start in range(0, side**2, side)])
+    return photo, Boxes(corners, labels=np.concatenate([truth.labels for truth in truths]))
+
+
 def training(count):
     images, boxes = zip(*map(scene, range(count)), strict=True)
     names = [f"photo{number}" for number in range(count)]

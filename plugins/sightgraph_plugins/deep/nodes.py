@@ -31,7 +31,8 @@ def _model_version(model: str, revision: str | None, device: str, precision: str
         raise ValueError(f"learned features need torch and transformers. Install them with: {command}")
     from .network import placement
 
-    return " ".join([locate(model, revision).revision, *placement(device, precision)])
+    # A saved model is tied to the first line alone, so it can move to another device.
+    return f"{locate(model, revision).revision}\n{' '.join(placement(device, precision))}"
 
 
 @node(preflight=_model_version)

@@ -11,4 +11,4 @@ def require_kind(known: FeatureKind, holder: str, given: FeatureKind, owner: str
     if ours == theirs:
         differing = [f"`{field}`" for field, value in vars(known).items() if value != getattr(given, field)]
         theirs = f"ones that differ in {' and '.join(differing)}"
-    raise ValueError(f"{holder} {ours}, but {owner} {theirs}: use the same features for both")
+    raise ValueError(f"{holder} {ours}, but {owner} {theirs}: give both the same `features` or `network`")

@@ -28,6 +28,8 @@ __all__ = [
     "vote_boxes",
 ]
 
+_LIKELY = -0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Recognizer:
@@ -80,18 +82,19 @@ def score_proposals(
     Parameters
     ----------
     count
-        How many proposals to score.
+        The most proposals to score.
     keep
-        How many to keep for each class.
+        How many to keep for each class. Any others that score −0.5 or more are kept too.
     prior
         A score falls by this times the logarithm of the proposal's rank.
     """
     corners = proposals.corners[:count]
     scores = model.classifiers.score_boxes(photo, corners, model.encoding)[:, _labels(model, classes.names)]
     scores -= prior * np.log1p(np.arange(len(corners)))[:, None]
-    rows = np.argsort(-scores, axis=0, kind="stable")[:keep]
-    boxes = Boxes(corners[rows.ravel()], np.take_along_axis(scores, rows, 0).ravel(), np.tile(classes.names, len(rows)))
-    return best(boxes)
+    order = np.argsort(-scores, axis=0, kind="stable")
+    ranked = np.take_along_axis(scores, order, 0)
+    ranks, labels = np.nonzero((np.arange(len(ranked)) < keep)[:, None] | (ranked >= _LIKELY))
+    return best(Boxes(corners[order[ranks, labels]], ranked[ranks, labels], np.array(classes.names)[labels]))
 
 
 @node
@@ -146,7 +149,7 @@ def vote_boxes(
 
 
 @node
-def confident(boxes: Boxes, *, score: float = -0.5) -> Boxes:
+def confident(boxes: Boxes, *, score: float = _LIKELY) -> Boxes:
     """The boxes that score at least `score`."""
     return boxes[boxes.scores >= score]
 

@@ -200,8 +200,8 @@ def encode(image: Image, features: Features, encoding: Encoding) -> Photo:
     kinds = tuple(_name(pyramid.kind) for pyramid in features.pyramids)
     if kinds != encoding.kinds or len(features.local) != len(encoding.codebooks):
         raise ValueError(
-            f"the model was trained on {', '.join(encoding.kinds)}, but is given {', '.join(kinds)}: "
-            "apply it with the graph and the `features` that trained it"
+            f"the model was trained on {' and '.join(encoding.kinds)}, but is given {' and '.join(kinds)}: "
+            "apply it with the graph that trained it, and the same `features`, or `network` and `cell`"
         )
     codes = []
     for pyramid, codebook in zip(features.local, encoding.codebooks, strict=True):

@@ -1,6 +1,6 @@
 """The saved detector, and the steps that apply it to a photo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ _SAME_PLACE = 0.7  # The IoU above which only the better of two windows is worth
 _VOTERS = 0.6  # The IoU from which a box votes on another's corners.
 _ALIGNMENT = 8  # The log-odds that an IoU of 1 is worth in choosing an exemplar.
 _SHARPNESS = 4  # Of the softmax over windows.
+_CROWDED = 0.25  # If the SVM accepts this share of a screen's windows, more objects may lie behind them.
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,15 @@ class Detector:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """A photo's features, and its windows that passed the screen of each aspect that is named by `numbers`."""
+    """A photo's features, and its windows that passed the screen of each aspect that is named by `numbers`.
+
+    `scores` are those of the aspects' SVMs.
+    """
 
     grids: Grids
     numbers: tuple[int, ...]
     windows: tuple[Windows, ...]
+    scores: tuple[NDArray[np.float32], ...]
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ def detector_classes(model: Detector, *, classes: list[str] | None = None) -> li
 
 @node
 def screen_windows(pyramid: Pyramid, model: Detector, *, classes: list[str] | None = None) -> Shortlist:
-    """The windows of a photo that are worth showing to the exemplars.
+    """The windows of a photo that are worth showing to the exemplars. A crowded photo passes more of them.
 
     Parameters
     ----------
@@ -108,19 +113,29 @@ def screen_windows(pyramid: Pyramid, model: Detector, *, classes: list[str] | No
     wanted = detector_classes(model, classes=classes)
     numbers = tuple(number for number, aspect in enumerate(model.aspects) if aspect.label in wanted)
     grids = stack_pyramids([pyramid], model.basis)
-    return Shortlist(grids, numbers, tuple(screen_photo(grids, 0, tuple(model.screens.screens[n] for n in numbers))))
+    screens = tuple(model.screens.screens[number] for number in numbers)
+    windows, scores = [], []
+    for number, screen, some in zip(numbers, screens, screen_photo(grids, 0, screens), strict=True):
+        while True:
+            margins = model.shared.templates[number].score(grids, some).max(axis=(1, 2))
+            if len(some) < screen.keep or (margins > 0).mean() < _CROWDED:
+                break
+            screen = replace(screen, keep=4 * screen.keep)
+            [some] = screen_photo(grids, 0, (screen,))
+        windows.append(some)
+        scores.append(margins)
+    return Shortlist(grids, numbers, tuple(windows), tuple(scores))
 
 
 @node
 def score_windows(shortlist: Shortlist, model: Detector) -> Evidence:
-    """Scores each window by its aspect's SVM, and by every exemplar of that aspect."""
+    """Scores each window by every exemplar of its aspect."""
     grids, windows, firings = shortlist.grids, {}, {}
     for label in dict.fromkeys(model.aspects[number].label for number in shortlist.numbers):
         parts, boxes = [], []
-        for number, some in zip(shortlist.numbers, shortlist.windows, strict=True):
+        for number, some, scores in zip(shortlist.numbers, shortlist.windows, shortlist.scores, strict=True):
             if (aspect := model.aspects[number]).label == label:
                 parts.append((aspect, model.exemplars.templates[number], some))
-                scores = model.shared.templates[number].score(grids, some).max(axis=(1, 2))
                 boxes.append(Boxes(grids.boxes(some, aspect.shape, aspect.margin), scores, label))
         windows[label], firings[label] = join_boxes(boxes), fire(grids, parts, everywhere=True)
     return Evidence(windows, firings)
@@ -152,7 +167,7 @@ def rescore_windows(
         Move each box to the weighted mean of the boxes that windows and exemplars put there. Then choose its
         exemplar afresh, by its calibrated score and by how well its box agrees.
     count
-        The most places for a class.
+        The most places for a class, or as many as score above 0 if that is more.
     """
     found, exemplars, flipped = [], [np.empty(0, np.int64)], [np.empty(0, bool)]
     for label, firings in evidence.firings.items():
@@ -163,7 +178,7 @@ def rescore_windows(
         ranks = firings.scores if scoring == "raw" else odds
         leaders = best_of_each(firings.windows, ranks)
         places = windows if scoring in ("aspect", "combined") else Boxes(firings.boxes[leaders], ranks[leaders], label)
-        rows, scores = surviving_rows(places, _SAME_PLACE, limit=count)
+        rows, scores = surviving_rows(places, _SAME_PLACE, limit=max(count, int((places.scores > 0).sum())))
         corners, ids = places.corners[rows], firings.ids[leaders[rows]]
         if scoring == "calibrated":
             scores = np.exp(-np.logaddexp(0, -scores))

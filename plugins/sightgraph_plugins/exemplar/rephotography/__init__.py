@@ -1,6 +1,6 @@
 """Rephotography: aligning an old picture with the photos that a search found, and blending it with the best."""
 
-from .alignment import Alignment, check_alignment, coarse_alignments, framed_part, refine_alignment
+from .alignment import Alignment, check_alignment, coarse_alignments, framed_part, refine_alignment, shortlist_length
 from .pictures import draw_overlay, draw_then_and_now
 from .ranking import Placement, rank_alignments
 
@@ -14,4 +14,5 @@ __all__ = [
     "framed_part",
     "rank_alignments",
     "refine_alignment",
+    "shortlist_length",
 ]

@@ -59,6 +59,12 @@ def framed_box(frame: Frame) -> list[int]:
 
 
 @node
+def shortlist_length(*, shortlist: Annotated[int, Field(ge=1)], count: Annotated[int, Field(ge=1)]) -> int:
+    """How many of a search's matches to align: `shortlist`, or the `count` that is wanted if that is more."""
+    return max(shortlist, count)
+
+
+@node
 def coarse_alignments(
     query: Pyramid,
     matches: Table,
