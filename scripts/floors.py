@@ -7,3 +7,4 @@ project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 for requirements in (project["dependencies"], *project["optional-dependencies"].values()):
     for requirement in requirements:
         print(requirement.partition(";")[0].replace(">=", "=="))
+print("pyparsing<3.3")  # Later releases warn about names that the oldest matplotlib uses.

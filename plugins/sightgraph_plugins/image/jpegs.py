@@ -16,4 +16,5 @@ def to_jpeg(image: Image, quality: int = 80) -> bytes:
 
 def from_jpeg(content: bytes | NDArray[np.uint8]) -> Image:
     """The image that `to_jpeg` was given, nearly."""
-    return np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+    bgr = np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR))
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
