@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ._kernel import kernel as kernel
     from ._loaded import Graph as Graph
     from ._nodes.decorator import node as node
+    from ._nodes.startup import loading as loading
     from ._nodes.work import Work as Work
     from ._plugins.hooks import hookimpl as hookimpl
     from ._previews.preview import Preview as Preview
@@ -74,6 +75,7 @@ _EXPORTS = {
     "_previews.preview": ["Preview"],
     "_run": ["Run"],
     "_nodes.decorator": ["node"],
+    "_nodes.startup": ["loading"],
     "_values.many": ["Many"],
     "_nodes.work": ["Work"],
     "_values.arrays": ["Channels", "Flow", "Homography", "Image", "Labels", "Map", "Mask"],

@@ -57,7 +57,11 @@ class Progress:
 
 @dataclass
 class NodeRecord:
-    """`cached` counts the calls that the cache answered, and `dropped` the members that a gather went without."""
+    """`cached` counts the calls that the cache answered, and `dropped` the members that a gather went without.
+
+    `seconds` is the node's own time. `startup_seconds` went on compiling or loading kernels, importing modules and
+    loading models, or on waiting for another thread to do so.
+    """
 
     use: str
     parameters: Mapping[str, Any]
@@ -65,13 +69,15 @@ class NodeRecord:
     cached: int = 0
     dropped: int = 0
     seconds: float = 0.0
+    startup_seconds: float = 0.0
 
 
 @dataclass
 class Summary:
     """A run so far. `skipped` counts the files of other kinds in the input folders, by suffix.
 
-    `report` is the path of `report.html`, once that is written.
+    `report` is the path of `report.html`, once that is written. `arguments` has each that the call gave, as text.
+    `defaults` has what the graph's inputs would be without them.
     """
 
     graph: str
@@ -91,3 +97,5 @@ class Summary:
     failures: list[Failure] = field(default_factory=list)
     nodes: dict[str, NodeRecord] = field(default_factory=dict)
     report: Path | None = None
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, str] = field(default_factory=dict)

@@ -21,6 +21,7 @@ from ._plan.stages import Plan
 from ._resources import Resources
 from ._run import ProgressCallback, Run
 from ._syntax.document import Document, Documents, Entry
+from ._syntax.spelling import spelt
 from ._syntax.tree import from_python, is_null
 from ._values.many import Many
 
@@ -61,6 +62,11 @@ class Graph:
         self._settings = _entries(overrides, references=True)
         self._checked = check(document, documents, self._registry, self._settings, provided=None)
         self._variants: dict[object, _Variant] = {}
+        self._defaults = {
+            name: spelt(tree)
+            for name, declared in document.inputs.items()
+            if (tree := document.settings[name].value if name in document.settings else declared.get("default"))
+        }
 
     @property
     def name(self) -> str:
@@ -147,16 +153,21 @@ class Graph:
         shape = (wanted, bindings.shared, folder is not None)
         if shape not in variant.plans:
             variant.plans[shape] = plan(graph, *shape)
+        origins = {step.name: supply.origin for step, supply in bindings.supplies.items()}
         summary = Summary(
             graph=self.name,
             resolved=graph.resolved,
-            inputs={step.name: supply.origin for step, supply in bindings.supplies.items()},
+            inputs=origins,
             plugins={plugin.name: plugin.package for plugin in graph.plugins},
             output=folder,
             seed=int(seed),
             workers=self._resources.cores.count,
             skipped=bindings.skipped,
             notes=notes + bindings.notes,
+            arguments={key: spelt(entry.value) for key, entry in self._settings.items()}
+            | {key: origins[key] if key in given and key in origins else spelt(v) for key, v in arguments.items()}
+            | {f"--{key}": spelt(value) for key, value in (("only", names), ("table", table)) if value},
+            defaults=self._defaults,
         )
         watching = [
             *self._registry.observers[0],

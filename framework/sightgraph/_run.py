@@ -27,6 +27,7 @@ from ._graph.model import ITEM
 from ._inputs.binding import Bindings
 from ._inputs.supply import InMemory
 from ._inputs.watching import Watch, changed_during_run
+from ._nodes import startup
 from ._output.folder import OutputFolder
 from ._output.record import Recorder, remarks
 from ._plan.preflight import preflight
@@ -177,6 +178,7 @@ class Run:
             if memory:
                 stack.callback(memory.close)
             stack.enter_context(library_threads.limited())
+            stack.enter_context(startup.watch)
             stack.callback(scheduler.stop, _PATIENCE)
             self._tell("sightgraph_run_started", summary=summary)
             scheduler.start(performer, remote, recalls=bool(memory))

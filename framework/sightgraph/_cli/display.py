@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LINES = 5
 _FAILURES_SHOWN = 20
+_STARTUP_WORTH_A_NOTE = 2
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -91,6 +92,9 @@ def _closing_lines(summary: Summary) -> list[str]:
     calls, cached = (sum(getattr(node, n) for node in summary.nodes.values()) for n in ("calls", "cached"))
     if cached:
         lines.append(f"note: {_count(cached, 'result')} came from the cache, and {_count(calls, 'call')} ran")
+    if (startup := sum(node.startup_seconds for node in summary.nodes.values())) >= _STARTUP_WORTH_A_NOTE:
+        own = sum(node.seconds for node in summary.nodes.values())
+        lines.append(f"note: over all cores, nodes took {own:.1f} s, and compiling and loading {startup:.1f} s more")
     ending = "stopped after" if summary.status == "stopped" else "finished"
     lines.append(f"{summary.graph}: {ending} {made} in {summary.seconds:.1f} s. Results are in {summary.output}")
     if summary.failures and summary.output:

@@ -14,6 +14,7 @@ from .._cache.packages import Packages
 from .._cache.worth import Price
 from .._errors import ExecutorError, Failure, SightgraphError
 from .._graph.model import Call
+from .._nodes import startup
 from .._nodes.spec import NodeSpec
 from .._nodes.work import Work
 from .._values.flatten import OpaqueError, flatten
@@ -41,7 +42,7 @@ class Order(NamedTuple):
 
 class Outcome(NamedTuple):
     value: tuple[Any, ...]  # Empty if it stays behind.
-    measures: tuple[float, float, bytes, int]
+    measures: tuple[float, float, float, bytes, int]
     failure: Failure | None
 
 
@@ -59,7 +60,7 @@ class Batch:
         tasks = [task.detached(task.stage) for task in self.tasks]  # An executor may run a job again.
         evaluator = Evaluator(self.seed, self._sendable, lambda _: Work())
         outcomes, modules = [], 0
-        with library_threads.limited():
+        with library_threads.limited(), startup.watch:
             for order in self.orders:
                 if modules != len(sys.modules):
                     modules = len(sys.modules)
@@ -76,7 +77,7 @@ class Batch:
 
     def _outcome(self, task: Task, failure: Failure | None, order: Order) -> Outcome:
         stage, value = task.stage, tuple[Any, ...]()
-        measures = task.seconds, task.cost, task.gaps, task.dropped
+        measures = task.seconds, task.startup, task.cost, task.gaps, task.dropped
         if not isinstance(task.value, Failed):
             try:
                 self._check(task)

@@ -10,6 +10,7 @@ from .._errors import Failure, FormatError, SightgraphError
 from .._graph.model import AxisKind, Call, Field, Gather, Join, Pick, Rename, Source, Sweep, key_at
 from .._inputs.supply import Entry, File, Unusable
 from .._inputs.values import accept
+from .._nodes.startup import clock
 from .._nodes.work import Work
 from .._plan.stages import Deliver, Encode, ItemKey
 from . import jobs
@@ -59,14 +60,15 @@ class Evaluator:
             if type(value) is Failed and not isinstance(operation, Gather | Deliver):
                 task.value = value
                 return None
-        started = perf_counter()
+        started, startup = perf_counter(), clock.seconds
         try:
             task.value = self.actions[type(operation)](task, operation, values)
         except BaseException as error:  # A node's `sys.exit` fails its item, like any other exception.
             return fail(task, error)
         finally:
-            task.seconds = perf_counter() - started
-        task.cost = (task.cost + task.seconds) / task.stage.fan_out
+            task.startup = clock.seconds - startup
+            task.seconds = perf_counter() - started - task.startup
+        task.cost = (task.cost + task.seconds + task.startup) / task.stage.fan_out
         return None
 
     def _call(self, task: Task, call: Call, values: list[Any]) -> Any:

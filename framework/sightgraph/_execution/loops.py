@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sized
+from time import perf_counter
 from typing import Any, Protocol
 
 from .._errors import Cancelled
 from .._events import Activity
+from .._nodes.startup import clock
 from .._nodes.work import Item, Result, Work
 
 
@@ -19,11 +21,12 @@ class Loop:
         self._results: list[Any] = []
         self._errors: dict[int, BaseException] = {}
         self._finished = 0
+        self._startup = 0.0  # The longest of any item that finished since it was reset.
         self._changed = threading.Condition()
 
     def step(self) -> None:
         """Do the next item, if there is one."""
-        index = None
+        index, startup = None, clock.seconds
         try:
             with self._changed:
                 if not self.open:
@@ -44,13 +47,15 @@ class Loop:
             if index is not None:
                 with self._changed:
                     self._finished += 1
+                    self._startup = max(self._startup, clock.seconds - startup)
                     self._changed.notify()
 
     def results(self) -> list[Any]:
         """Waits for the items that helpers hold. The first item that raised raises here, as in a plain loop."""
         with self._changed:
-            self.open = False
+            self.open, self._startup, started = False, 0, perf_counter()
             self._changed.wait_for(lambda: self._finished == len(self._results))
+            clock.seconds += min(self._startup, perf_counter() - started)  # It waited for a helper's compiling.
         if self._errors:
             raise self._errors[min(self._errors)]
         return self._results

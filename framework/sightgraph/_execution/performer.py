@@ -49,7 +49,7 @@ class Performer:
         self._scheduler = scheduler
         self._store = store
         self._memory = memory
-        self._log: deque[tuple[Stage, float | None, int]] = deque()  # No time means that the cache answered.
+        self._log: deque[tuple[Stage, float | None, float, int]] = deque()  # No time: the cache answered.
         self._records: dict[Stage, NodeRecord] = {}
         self._gathers = {stage.members.source: stage for stage in plan.stages if stage.members}
         self._evaluator = Evaluator(seed, store.keep, partial(SharedWork, scheduler))
@@ -59,7 +59,7 @@ class Performer:
     def records(self) -> dict[str, NodeRecord]:
         """Brought up to date here, by the one thread that asks, so that workers need no lock to add to them."""
         for _ in range(len(self._log)):
-            stage, seconds, dropped = self._log.popleft()
+            stage, seconds, startup, dropped = self._log.popleft()
             if type(stage.operation) in (Call, Source, Encode):
                 record = self._records.get(stage) or self._record(stage)
                 if seconds is None:
@@ -67,6 +67,7 @@ class Performer:
                 else:
                     record.calls += 1
                     record.seconds += seconds
+                    record.startup_seconds += startup
                     record.dropped += dropped
         return {stage.name: record for stage, record in self._records.items()}
 
@@ -87,7 +88,7 @@ class Performer:
             return False
         task.value = value
         task.cost = (perf_counter() - started) / stage.fan_out
-        self._log.append((stage, None, 0))
+        self._log.append((stage, None, 0, 0))
         self._sample(task)
         if stage in self._gathers or (task.block and task.block.claims):
             self._hold(task)
@@ -113,7 +114,7 @@ class Performer:
         if failure:
             self._scheduler.events.put(failure)
         if task.seconds:
-            self._log.append((stage, task.seconds, task.dropped))
+            self._log.append((stage, task.seconds, task.startup, task.dropped))
         if type(task.value) is not Failed and task.value is not MISS:
             self._sample(task)
             if self._memory:

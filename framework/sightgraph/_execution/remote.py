@@ -67,7 +67,7 @@ class RemotePerformer:
             if task in redone:
                 self.local.perform(task)
                 continue
-            task.seconds, task.cost, task.gaps, task.dropped = outcome.measures
+            task.seconds, task.startup, task.cost, task.gaps, task.dropped = outcome.measures
             task.value = outcome.value[0] if outcome.value else MISS
             if outcome.value and not isinstance(task.value, Failed):
                 jobs.map_result(task.stage, task.value, _adopt)

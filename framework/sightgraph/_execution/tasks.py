@@ -18,7 +18,7 @@ from .._plan.stages import At, Edge, Stage
 
 
 class Task:
-    __slots__ = "at block consumers cost done dropped gaps inputs seconds stage value waiting".split()  # noqa: SIM905
+    __slots__ = "at block consumers cost done dropped gaps inputs seconds stage startup value waiting".split()  # noqa: SIM905
 
     def __init__(self, stage: Stage, at: At) -> None:
         self.stage = stage
@@ -30,6 +30,7 @@ class Task:
         self.done = False
         self.value: Any = None
         self.seconds = 0.0
+        self.startup = 0.0  # Seconds of compiling and loading, which `seconds` leaves out.
         self.dropped = 0  # The failed members that its own gathers went without.
         self.cost = 0.0  # Seconds to make the value again from what the cache holds.
         self.gaps = b""  # A digest of the members that gathers above this task went without.

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import __version__
 from .._errors import Failure, listing
-from .._events import Summary
+from .._events import NodeRecord, Summary
 from .._formats.ledger import FORMAT, RECORD
 from .._plugins.hooks import hookimpl
 from .._values.plain import plain
@@ -70,16 +70,14 @@ class Recorder:
             "seed": summary.seed,
             "workers": summary.workers,
             "inputs": summary.inputs,
+            "arguments": summary.arguments,
             "skipped": summary.skipped,
             "notes": summary.notes,
             "failures": [
                 {"item": f.item, "node": f.node, "cause": f.cause, "traceback": f.traceback}
                 for f in sorted(summary.failures, key=lambda failure: (failure.item, failure.node))
             ],
-            "nodes": {
-                name: vars(node) | {"parameters": _brief(node.parameters), "seconds": round(node.seconds, 6)}
-                for name, node in summary.nodes.items()
-            },
+            "nodes": {name: _node(node) for name, node in summary.nodes.items()},
             "versions": {
                 "sightgraph": __version__,
                 "python": platform.python_version(),
@@ -107,6 +105,11 @@ def remarks(folder: OutputFolder, report: bool) -> Iterator[str]:
         yield f"{folder.path} also holds results of earlier runs: {listing(ordered, max(3, len(firsts)))}"
     if len(folder.unlisted) > 1:
         yield f"these files were in the way, and are as they were: {listing(sorted(folder.unlisted), 3)}"
+
+
+def _node(node: NodeRecord) -> dict[str, Any]:
+    times = {"seconds": round(node.seconds, 6), "startup_seconds": round(node.startup_seconds, 6)}
+    return vars(node) | {"parameters": _brief(node.parameters)} | times
 
 
 def _brief(parameters: Mapping[str, Any]) -> Any:

@@ -23,8 +23,10 @@ def grid(table: Table, rows: int) -> Html:
     return sortable(titles, (tag("tr", row) for row in zip(*cells, strict=True)))
 
 
-def sortable(titles: Sequence[Html], rows: Iterable[Html]) -> Html:
-    return tag("div.scroll", tag("table.sortable", tag("thead", tag("tr", titles)), tag("tbody", rows)))
+def sortable(titles: Sequence[Html], rows: Iterable[Html], whole: bool = True) -> Html:
+    """Only a `whole` table sorts, since the top of a part is not the top of all."""
+    parts = tag("thead", tag("tr", titles)), tag("tbody", rows)
+    return tag("div.scroll", tag("table.sortable" if whole else "table", parts))
 
 
 def fields(values: Mapping[str, Any]) -> Html:

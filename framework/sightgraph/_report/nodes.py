@@ -13,6 +13,8 @@ from .._previews.markup import Html, counted, joined, prose, tag
 from .._previews.tables import fields, sortable
 from .._values.plain import plain
 
+_NOTABLE_STARTUP = 0.001
+
 
 def section(summary: Summary, graph: dict[str, Any], plan: Plan, samples: Mapping[Stage, Html]) -> Html:
     boxes: dict[str, dict[str, Stage]] = defaultdict(dict)
@@ -28,8 +30,10 @@ def section(summary: Summary, graph: dict[str, Any], plan: Plan, samples: Mappin
         parts = [_stage(stage, name, summary, samples.get(stage)) for stage in stages.values()]
         if not any(stage in samples for stage in stages.values()):
             parts += map(_example, outputs)
-        note = notes[name] if name in graph["nodes"] else summary.inputs.get(name, "")
-        panels.append(_panel(name, note, declared, parts))
+        if name in graph["nodes"]:
+            panels.append(_panel(name, notes[name], declared, parts))
+        else:
+            panels.append(_panel(name, summary.inputs.get(name, ""), _input(name, declared, summary), parts))
     panels += [_panel(f"output {name}", "", declared, [_example(name)]) for name, declared in graph["outputs"].items()]
     return joined(
         [
@@ -69,6 +73,15 @@ def _panel(name: str, note: str, declared: Mapping[str, Any], parts: Sequence[Ht
     return tag("div.panel", heading, fields(declared), parts, data_panel=name, hidden="")
 
 
+def _input(name: str, resolved: Mapping[str, Any], summary: Summary) -> dict[str, Any]:
+    """The resolved graph has the value that was given in place of the default."""
+    given = {
+        f"given {key[len(name) + 1 :]}".strip(): text for key, text in summary.arguments.items() if _box(key) == name
+    }
+    default = {"default": summary.defaults[name]} if name in summary.defaults else {}
+    return given | default | {key: value for key, value in resolved.items() if key != "default"}
+
+
 def _example(output: str) -> Html:
     """The script fills it from the gallery."""
     return tag("div.figures", data_example=output)
@@ -78,9 +91,11 @@ def _source(output: Mapping[str, Any]) -> str:
     return _box(str(output.get("from", "")).lstrip("$"))
 
 
-def _cost(records: Sequence[NodeRecord], cached_files: int = 0, failed: int = 0) -> str:
+def _cost(records: Sequence[NodeRecord], cached_files: int = 0, failed: int = 0, with_startup: bool = False) -> str:
     cached = max(cached_files, sum(record.cached for record in records))
     parts = [duration(sum(record.seconds for record in records))] if any(record.calls for record in records) else []
+    if (startup := sum(record.startup_seconds for record in records)) >= _NOTABLE_STARTUP and with_startup:
+        parts.append(f"{duration(startup)} compiling and loading")
     return " · ".join(parts + [f"{cached:,} cached"] * bool(cached) + [f"{failed:,} failed"] * bool(failed))
 
 
@@ -95,7 +110,7 @@ def _stage(stage: Stage, box: str, summary: Summary, sample: Html | None) -> Htm
         doc = (operation.spec.function.__doc__ or "").strip().partition("\n")[0]
         parts.append(tag("p", prose(doc)))
     if record:
-        parts.append(tag("p.note", f"{counted(record.calls, 'call')} · {_cost([record])}"))
+        parts.append(tag("p.note", f"{counted(record.calls, 'call')} · {_cost([record], with_startup=True)}"))
     return joined([parts, tag("div.figures", sample)])
 
 
@@ -110,9 +125,15 @@ def _times(records: Mapping[str, NodeRecord]) -> Html:
             tag("td.number", f"{record.cached:,}", data_value=record.cached),
             tag("td.number", duration(record.seconds) if record.calls else "", data_value=record.seconds),
             tag("td", tag("div.bar", style=f"width:{record.seconds / longest:.1%}"), data_value=record.seconds),
+            tag("td.number.note", _startup(record.startup_seconds), data_value=record.startup_seconds),
             data_opens=_box(name),
         )
         for name, record in sorted(records.items(), key=lambda entry: -entry[1].seconds)
     )
     numbers = [tag("th.number", title) for title in ("Calls", "Cache hits", "Time")]
-    return tag("div.times", sortable([tag("th", "Node"), tag("th", "Does"), *numbers, tag("th", "Share")], rows))
+    last = tag("th.share", "Share"), tag("th.number", "Compiling and loading")
+    return tag("div.times", sortable([tag("th", "Node"), tag("th", "Does"), *numbers, *last], rows))
+
+
+def _startup(seconds: float) -> str:
+    return duration(seconds) if seconds >= _NOTABLE_STARTUP else ""

@@ -83,7 +83,7 @@ def _failures(failures: Sequence[Failure]) -> Content:
     )
     more = len(failures) - _FAILURES_SHOWN
     return [
-        sortable([tag("th", title) for title in ("Item", "Node", "Cause")], rows),
+        sortable([tag("th", title) for title in ("Item", "Node", "Cause")], rows, whole=more <= 0),
         tag("p.note", f"{more:,} more are in ", tag("a", "run.json", href="run.json")) if more > 0 else None,
     ]
 
@@ -102,7 +102,7 @@ def _run(summary: Summary) -> Content:
     packages = ", ".join(sorted(set(summary.plugins.values())))
     return [
         tag("ul", (tag("li", prose(note)) for note in notes)) if notes else None,
-        fields(summary.inputs) if summary.inputs else None,
+        fields(given) if (given := {**summary.inputs, **summary.arguments}) else None,
         fields({"seed": summary.seed, "workers": summary.workers, "plugins from": packages}),
         tag("p.note", tag("a", "run.json", href="run.json"), " has the resolved graph and the libraries' versions."),
     ]
