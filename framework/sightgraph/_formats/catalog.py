@@ -31,6 +31,7 @@ BUILT_IN = (
     Format("png", Mask, _PNG, pictures.read_mask, pictures.write_mask_png),
     Format("png", Labels, _PNG, pictures.read_labels, pictures.write_labels_png),
     Format("tiff", Labels, _TIFF, write=pictures.write_tiff),
+    Format("png", Mask | Labels, _PNG, pictures.read_mask_or_labels),
     Format("csv", Boxes, (".csv", ".tsv"), boxes.read_csv, boxes.write_csv),
     Format("voc", Boxes, (".xml",), annotations.read_voc),
     Format("cvat", Boxes, (".xml",), annotations.read_cvat, collection=True, marker=b"<annotations"),

@@ -1,17 +1,18 @@
 """COCO JSON: the boxes of a whole collection, and masks as run lengths."""
 
 import itertools
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import FormatError
-from .._values.boxes import Boxes
+from .._values.boxes import Boxes, BoxSource
 from .._values.keys import keys_of_images
 from .._values.segments import Segments
-from .boxes import best_first, class_name
+from .boxes import best_first, checked, class_name, flag
 from .jsons import read_json, shaped_as, write_json
 from .pictures import check_size
 
@@ -22,22 +23,33 @@ def read_boxes(data: bytes) -> dict[str, Boxes]:
     """From a data set, keyed by each `file_name`, or from a list of results, keyed by each `image_id`."""
     document = read_json(data)
     with shaped_as("COCO JSON"):
+        annotations = document if isinstance(document, list) else document.get("annotations", [])
+        owners = [entry["image_id"] for entry in annotations]
         if isinstance(document, list):
-            annotations, names = document, {}
-            keys = {key: key for key in (_id(entry["image_id"]) for entry in annotations)}
+            ids = {_id(owner): owner for owner in dict.fromkeys(owners)}
+            keys, names, categories = list(ids), {}, None
         else:
-            annotations, images = document.get("annotations", []), document["images"]
-            names = {_id(category["id"]): category["name"] for category in document.get("categories", [])}
+            images = document["images"]
+            ids = {_id(image["id"]): image["id"] for image in images}
             files = keys_of_images([image["file_name"] for image in images])
-            keys = {_id(i["id"]): str(i.get("key", key)) for i, key in zip(images, files, strict=True)}
-            if len(set(keys.values())) < len(images):
+            keys = [str(image.get("key", key)) for image, key in zip(images, files, strict=True)]
+            if min(len(ids), len(set(keys))) < len(images):
                 raise FormatError("two of its `images` have the same `id` or `file_name`")
-        found: dict[str, list[Any]] = {key: [] for key in keys.values()}
-        for entry in annotations:
-            if (image := _id(entry["image_id"])) not in keys:
-                raise FormatError(f"an annotation has `image_id` {entry['image_id']!r}, which no image has")
-            found[keys[image]].append(entry)
-        return {key: _boxes(entries, names) for key, entries in found.items()}
+            names = {_id(each["id"]): class_name(each["name"]) for each in document.get("categories", [])}
+            categories = json.dumps(names)
+        places = {image: place for place, image in enumerate(ids)}
+        for owner in dict.fromkeys(owners):
+            if _id(owner) not in places:
+                raise FormatError(f"an annotation has `image_id` {owner!r}, which no image has")
+        photos = _looked_up(owners, lambda owner: places[_id(owner)], np.intp)
+        boxes, numbers = _boxes(annotations, names)
+        order = np.lexsort((-numbers[:, 4], photos))
+        starts = np.searchsorted(photos[order], np.arange(len(keys) + 1))
+        found = {}
+        for key, image, (start, end) in zip(keys, ids.values(), itertools.pairwise(starts), strict=True):
+            found[key] = boxes[rows := order[start:end]]
+            found[key].source = BoxSource(numbers[rows], _typed_id(image), categories)
+        return found
 
 
 def write_boxes(collection: Mapping[str, Boxes]) -> bytes:
@@ -47,7 +59,8 @@ def write_boxes(collection: Mapping[str, Boxes]) -> bytes:
     numbers = itertools.count(1)
     annotations = []
     for image, boxes in enumerate(map(best_first, collection.values()), 1):
-        rows = (boxes.corners.tolist(), boxes.scores.tolist(), boxes.labels.tolist(), boxes.ignore.tolist())
+        difficult = boxes.ignore if boxes.crowd is None else boxes.ignore & ~boxes.crowd
+        rows = [values.tolist() for values in (boxes.corners, boxes.scores, boxes.labels, boxes.ignore, difficult)]
         annotations += [
             {
                 "id": next(numbers),
@@ -56,9 +69,10 @@ def write_boxes(collection: Mapping[str, Boxes]) -> bytes:
                 "bbox": [x0, y0, x1 - x0, y1 - y0],
                 "area": (x1 - x0) * (y1 - y0),
                 "score": score,
-                "iscrowd": int(ignore),
+                "iscrowd": int(ignore),  # The only flag that pycocotools heeds.
+                **({"difficult": 1} if is_difficult else {}),
             }
-            for (x0, y0, x1, y1), score, label, ignore in zip(*rows, strict=True)
+            for (x0, y0, x1, y1), score, label, ignore, is_difficult in zip(*rows, strict=True)
         ]
     return write_json(
         {
@@ -111,23 +125,38 @@ def write_segments(segments: Segments, key: str) -> bytes:
 
 def _id(value: object) -> str:
     """Tools write one id as 7, 7.0 or "7", even within a file."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return str(_typed_id(value))
 
 
-def _boxes(entries: list[Any], names: Mapping[str, str]) -> Boxes:
-    for entry in entries:
-        if not isinstance(entry["bbox"], list) or len(entry["bbox"]) != 4:
-            raise FormatError(f"a `bbox` is [x, y, width, height], but one is {entry['bbox']!r:.60}")
-    corners = np.array([entry["bbox"] for entry in entries], np.float64).reshape(len(entries), 4)
-    categories = [_id(entry["category_id"]) for entry in entries]
-    corners[:, 2:] += corners[:, :2]
-    boxes = Boxes(
-        corners,
-        [entry.get("score", 1) for entry in entries],
-        [class_name(names.get(category, category)) for category in categories],
-        [bool(int(entry.get("iscrowd", 0)) or int(entry.get("ignore", 0))) for entry in entries],
-    )
-    return best_first(boxes)
+def _typed_id(value: object) -> int | str:
+    return int(value) if isinstance(value, int) or (isinstance(value, float) and value.is_integer()) else str(value)
+
+
+def _looked_up(values: list[Any], meaning: Callable[[Any], Any], dtype: type) -> NDArray[Any]:
+    """The meaning of each value, worked out once for each distinct one: a file can have a million."""
+    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    meanings: NDArray[Any] = np.array([meaning(value) for value in places], dtype)
+    return meanings[np.fromiter(map(places.__getitem__, values), np.intp, len(values))]
+
+
+def _boxes(entries: list[Any], names: Mapping[str, str]) -> tuple[Boxes, NDArray[np.float64]]:
+    """All the boxes of a file, and its own numbers for them."""
+
+    def flags(name: str) -> NDArray[np.bool_]:
+        return _looked_up([entry.get(name) for entry in entries], lambda value: flag(class_name(value), name), bool)
+
+    sides = [entry["bbox"] for entry in entries]
+    for box in sides:
+        if not isinstance(box, list) or len(box) != 4:
+            raise FormatError(f"a `bbox` is [x, y, width, height], but one is {box!r:.60}")
+    starts, sizes = np.hsplit(np.array(sides, np.float64).reshape(len(entries), 4), 2)
+    scores = np.array([entry.get("score", 1) for entry in entries], np.float64)
+    categories = [entry["category_id"] for entry in entries]
+    labels = _looked_up(categories, lambda category: names.get(_id(category), _id(category).strip()), np.str_)
+    difficult = flags("difficult")
+    corners = np.hstack([starts, starts + sizes])
+    boxes = Boxes(corners, scores, labels, difficult | flags("ignore"), flags("iscrowd") & ~difficult)
+    return checked(boxes), np.column_stack([starts, sizes, scores])
 
 
 def _encoded(runs: NDArray[np.int32]) -> str:

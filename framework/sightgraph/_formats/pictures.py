@@ -34,6 +34,8 @@ READABLE = (*(suffix for suffixes in _SUFFIXES.values() for suffix in suffixes),
 # What Pillow and its decoders raise for bytes that make no sense.
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError, LookupError, struct.error)
 
+_VOID, _HIGHEST_CLASS = 255, 40  # Higher values are as likely to be shades of grey.
+
 _ORIENTATION = 274
 _TURN = PIL.Image.Transpose
 _UPRIGHT = {
@@ -66,7 +68,7 @@ def opened(data: bytes) -> Iterator[PIL.Image.Image]:
     except PIL.UnidentifiedImageError:
         cause = "it is damaged, or not an image in a known format" if data else "the file is empty"
         raise FormatError(tiffs.UNREADABLE if data.startswith(tiffs.STARTS) else cause) from None
-    except PIL.Image.DecompressionBombError as error:
+    except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:  # A host may raise both.
         raise FormatError(f"{error} Raise PIL.Image.MAX_IMAGE_PIXELS to read up to {_LIMIT}") from error
     except FormatError:
         raise
@@ -97,13 +99,26 @@ def read_map(data: bytes) -> Map:
 def read_mask(data: bytes) -> Mask:
     """Half of the brightest value divides the pixels, so masks of 0 and 1 read like those of 0 and 255.
 
-    A picture that is partly transparent is its own cut-out.
+    A picture that is partly transparent is its own cut-out. Among small class numbers, 255 is no object.
     """
+    if (classes := _numbers(data)) is not None and _has_void(classes):
+        objects: Mask = (classes > 0) & (classes != _VOID)
+        return objects
     with opened(data) as picture:
         _rescale_colour_key(picture)
         alpha = np.asarray(_upright(picture).convert("RGBA"))[..., 3] if picture.has_transparency_data else None
     grey = alpha if alpha is not None and alpha.min() < alpha.max() else read_map(data)
     return grey > float(grey.max()) / 2
+
+
+def read_mask_or_labels(data: bytes) -> Mask | Labels:
+    """Labels if it holds small class numbers and 255, or is plain grey with several values and no white."""
+    with opened(data) as picture:
+        is_grey = picture.mode.startswith(("L", "I")) and not picture.has_transparency_data
+    labels = _numbers(data)
+    if labels is not None and (_has_void(labels) or (is_grey and labels.max() not in (0xFF, 0xFFFF))):
+        return labels
+    return read_mask(data)
 
 
 def read_labels(data: bytes) -> Labels:
@@ -171,6 +186,23 @@ def write_labels_png(labels: Labels) -> bytes:
     return write_png(labels.astype(np.uint16))
 
 
+def _numbers(data: bytes) -> Labels | None:
+    """The picture as labels, if it can be read so and has more values than the two of a mask."""
+    with opened(data) as picture:
+        if picture.format == "JPEG":  # It does not keep numbers, and need not be decoded to find that out.
+            return None
+    try:
+        labels = read_labels(data)
+    except FormatError:
+        return None
+    return labels if ((labels > labels.min()) & (labels < labels.max())).any() else None
+
+
+def _has_void(labels: Labels) -> bool:
+    """Whether they are small class numbers and 255, which data sets use for "do not score"."""
+    return bool(labels.max() == _VOID and labels.max(where=labels != _VOID, initial=0) <= _HIGHEST_CLASS)
+
+
 def _saved(pixels: NDArray[Any], format: str, **options: Any) -> bytes:
     if pixels.size == 0:
         raise FormatError(f"a {format} file cannot hold an empty picture of shape {pixels.shape}")
@@ -233,8 +265,8 @@ def _rescale_colour_key(picture: PIL.Image.Image) -> None:
         return
     if _stored_mode(picture) == "RGB;16B":
         picture.info["transparency"] = tuple(channel >> 8 for channel in key)
-    elif picture.mode == "L":
-        picture.info["transparency"] = round(key * _grey_step(picture))
+    elif picture.mode == "L" and (scaled := round(key * _grey_step(picture))) <= 0xFF:  # Newer releases have done it.
+        picture.info["transparency"] = scaled
 
 
 def _grey_step(picture: PIL.Image.Image) -> float:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from .._errors import FormatError, listing
+from .._values.decimals import shortened
 from .._values.table import Table
 
 _SEPARATORS = ",;\t|"
@@ -147,7 +149,7 @@ def _find_header(rows: list[Row], known: Mapping[str, str]) -> tuple[tuple[int, 
     head = [cells for _, cells in rows[:50]]
     if not head:
         return (0,), 0
-    matches = [len({_folded(cell) for cell in cells} & known.keys()) for cells in head]
+    matches = [len({_folded(cell) for cell in cells if not cell[:1].isdigit()} & known.keys()) for cells in head]
     if max(matches):
         index = matches.index(max(matches))
     else:
@@ -158,6 +160,7 @@ def _find_header(rows: list[Row], known: Mapping[str, str]) -> tuple[tuple[int, 
     return (matches[index], width > 1, sum(len(cells) == width for cells in head), width), index
 
 
+@lru_cache(maxsize=256)  # A folder can hold thousands of files with one header.
 def _folded(title: str) -> str:
     return re.sub(r"[\s_-]+", "_", title.casefold())
 
@@ -180,20 +183,8 @@ def _cells(values: NDArray[Any]) -> list[Any]:
         return [_as_text(cell) for cell in values.tolist()]
     if values.dtype.kind == "b":
         return ["true" if cell else "false" for cell in values.tolist()]
-    cells: list[Any] = (_shortened(values) if values.dtype == np.float32 else values).tolist()
+    cells: list[Any] = (shortened(values) if values.dtype == np.float32 else values).tolist()
     return cells
-
-
-def _shortened(values: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Doubles that print with few digits and read back as the same float32: 0.1, not 0.10000000149."""
-    wide = values.astype(np.float64)
-    with np.errstate(all="ignore"):  # Zero and what is not finite give NaN, and stay as they are.
-        magnitudes = np.floor(np.log10(np.abs(wide)))
-        for digits in (9, 8, 7, 6):
-            scales = 10 ** (digits - 1 - magnitudes)
-            rounded = np.rint(values * scales) / scales
-            wide = np.where(rounded.astype(np.float32) == values, rounded, wide)
-    return wide
 
 
 def _as_text(cell: str) -> str:

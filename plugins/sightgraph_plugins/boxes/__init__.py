@@ -1,6 +1,6 @@
 """Comparing, thinning, rescaling, cropping to and drawing boxes."""
 
-from .classes import known_classes
+from .classes import crowds, known_classes
 from .cropping import best, crop, crop_map
 from .drawing import draw
 from .geometry import distinct_rows, join_boxes, rescale, scaled_corners
@@ -12,6 +12,7 @@ __all__ = [
     "best",
     "crop",
     "crop_map",
+    "crowds",
     "distinct_rows",
     "draw",
     "from_table",

@@ -1,6 +1,16 @@
-"""Choosing among the labels of boxes."""
+"""Choosing among boxes by what they hold."""
 
 from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightgraph import Boxes
+
+
+def crowds(boxes: Boxes) -> NDArray[np.bool_]:
+    """Whether each box is a crowd."""
+    return np.zeros(len(boxes), np.bool_) if boxes.crowd is None else boxes.crowd
 
 
 def known_classes(wanted: Sequence[str] | None, known: Iterable[str]) -> tuple[str, ...]:

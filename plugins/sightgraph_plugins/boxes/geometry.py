@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sightgraph import Boxes, Channels, Image, node
 from sightgraph_plugins.image import Size
 
+from .classes import crowds
+
 
 @node
 def rescale(boxes: Boxes, source: Image | Channels | Size, target: Image | Channels | Size) -> Boxes:
@@ -31,8 +33,11 @@ def scaled_corners(corners: NDArray[Any], source: tuple[int, ...], target: tuple
 
 def join_boxes(parts: list[Boxes]) -> Boxes:
     """All rows, one part after another."""
-    columns = ("corners", "scores", "labels", "ignore")
-    return Boxes(*(np.concatenate([getattr(part, name) for part in [Boxes(), *parts]]) for name in columns))
+    parts = [Boxes(), *parts]
+    corners, scores, labels, ignore = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("corners", "scores", "labels", "ignore")
+    )
+    return Boxes(corners, scores, labels, ignore, np.concatenate([crowds(part) for part in parts]))
 
 
 def distinct_rows(corners: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
