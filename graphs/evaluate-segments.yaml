@@ -1,8 +1,8 @@
 description: Boundary precision-recall and segmentation covering, against maps of classes.
 inputs:
-  truth: {type: "Many[Labels]", doc: "The class of each pixel, or 0 for none."}
-  boundaries: {type: "Many[Map]", keys: truth, default: null, doc: The strength of the boundary at each pixel.}
-  segments: {type: "Many[Labels]", keys: truth, default: null, doc: The segment of each pixel.}
+  truth: {type: "Many[Labels]", doc: "The class of each pixel, or 0 or 255 for none."}
+  boundaries: {type: "Many[Map | None]", keys: truth, default: null, doc: The strength of the boundary at each pixel.}
+  segments: {type: "Many[Labels | None]", keys: truth, default: null, doc: The segment of each pixel.}
 nodes:
   lines:   {use: evaluate.boundaries, boundaries: $boundaries, truth: $truth}
   plot:    {use: evaluate.plot_precision_recall, curves: $lines.curves}

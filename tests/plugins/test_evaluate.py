@@ -28,7 +28,9 @@ def test_figures_of_a_worked_example():
 
 
 def test_what_cannot_be_scored_is_refused():
-    with pytest.raises(ValueError, match="`b` has ground truth but no proposals"):
-        evaluate.proposals(Many({"a": Boxes()}), TRUTH)
+    with pytest.raises(ValueError, match="`proposals` has no key in common"):
+        evaluate.proposals(Many({"z": Boxes()}), TRUTH)
+    with pytest.raises(ValueError, match="`a` has a box or a score that is not finite"):
+        evaluate.proposals(Many({"a": Boxes([[0, 0, 1, 1]], float("nan"))}), TRUTH)
     with pytest.raises(ValueError, match="no objects"):
         evaluate.proposals(Many({"c": Boxes()}), Many({"c": Boxes()}))

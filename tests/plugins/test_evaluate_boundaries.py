@@ -92,6 +92,37 @@ def test_thin_gaps_between_labels_are_closed():
         scored(evaluate.boundaries, [lines({20: 1})], [labels], gap=0)
 
 
+@pytest.mark.parametrize("value", [0, 0.5, 1])
+def test_a_constant_map_finds_nothing(value):
+    constant, across = np.full((21, 40), value, np.float32), np.ones((21, 40), np.int32)
+    across[10:] = 2  # Where thinning would leave its line.
+    drawn = evaluate.Drawings(across[None], np.diff(across, axis=0, prepend=1)[None] > 0)
+    for summary, _ in (
+        scored(evaluate.boundaries, [constant], [across]),
+        scored(evaluate.bsds_boundaries, [constant], [drawn], tolerance=0.05, thresholds=3),
+    ):
+        assert [summary[name][0] for name in ("ods", "ois", "ap")] == [0, 0, 0]
+
+
+def test_a_void_band_is_the_boundary_between_its_classes():
+    labels = stripes(10)
+    labels[:, 8:12] = labels[:, 25:] = 255
+    summary = scored(evaluate.boundaries, [lines({10: 1, 33: 1})], [labels], tolerance=0).summary
+    assert (summary["ods"], summary["ap"]) == (1, 1)
+
+
+def test_void_is_known_from_the_other_maps():
+    alone = np.where(stripes(20) == 1, 120, 255).astype(np.int32)
+    assert scored(evaluate.covering, [stripes()], [alone]).images["covering"].tolist() == [0.5]
+    assert scored(evaluate.covering, [stripes()] * 2, [alone, stripes()]).images["covering"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("values", [[85, 170, 255], [1, 254, 255]])
+def test_255_is_a_class_among_shades_or_many_regions(values):
+    labels = np.int32(values)[stripes(10, 20) - 1]
+    assert scored(evaluate.covering, [stripes(10)], [labels]).summary["covering"] == pytest.approx([2 / 3])
+
+
 def test_covering_agrees_with_a_plain_version(random):
     labels, segments = (random.integers(0, 4, (5, 6), np.int32).repeat(n, 0).repeat(n, 1)[:20, :24] for n in (4, 5))
     total = 0
@@ -110,7 +141,6 @@ def test_covering_agrees_with_a_plain_version(random):
     [
         (evaluate.boundaries, [], [], "no ground truth"),
         (evaluate.bsds_boundaries, [], [], "no ground truth"),
-        (evaluate.boundaries, [], [stripes(9)], "`a` has ground truth but no result"),
         (evaluate.boundaries, [lines({1: np.nan})], [stripes(9)], "not finite"),
         (evaluate.bsds_boundaries, [lines({1: 2})], [drawings([9])], "must lie in 0..1"),
         (evaluate.covering, [stripes(9).T], [stripes(9)], "30×40 pixels, but its ground truth is 40×30"),

@@ -47,13 +47,36 @@ TRUTH = {"x": Boxes([[0, 0, 10, 10], [20, 0, 30, 10]], labels=["cat", "dog"]), "
 FOUND = {"x": Boxes([[0, 0, 10, 9], [50, 0, 60, 9]], [2, 1], "cat"), "y": Boxes([[0, 0, 5, 5]], 0, "cat")}
 
 
-def test_a_class_that_is_asked_for_and_never_found_scores_zero():
+def test_a_class_that_is_never_found_scores_zero():
     graph = Engine().load("evaluate-detections")
-    assert graph.run(truth=TRUTH, detections=FOUND, only="ap")["ap"]["ap_11_point"].tolist() == [1]
-    results = graph.run(truth=TRUTH, detections=FOUND, classes=["cat", "dog", "absent"])
+    results = graph.run(truth=TRUTH, detections=FOUND)
+    assert results["ap"]["ap_11_point"].tolist() == [1, 0]
     assert (results["summary"]["map_all_point"].tolist(), results["picture"].shape) == ([0.5], (600, 800, 3))
-    with pytest.raises(RunError, match=r"which has \['cat', 'dog'\]"):
-        graph.run(truth=TRUTH, detections=FOUND, classes=["absent"])
+    assert graph.run(truth=TRUTH, detections=FOUND, classes=["cat"], only="ap")["ap"]["ap_11_point"].tolist() == [1]
+
+
+def test_a_misspelt_class_is_refused():
+    with pytest.raises(ValueError, match="unknown class `dgo`: the known classes are cat, dog"):
+        evaluate.detections(Many(FOUND), Many(TRUTH), classes=["cat", "dgo"])
+
+
+def test_detections_of_no_true_class_are_refused():
+    with pytest.raises(ValueError, match=r"name only \['cow'\], but the ground truth has \['cat', 'dog'\]"):
+        evaluate.detections(Many({"x": Boxes([[0, 0, 10, 10]], labels="cow")}), Many(TRUTH))
+
+
+@pytest.mark.parametrize("label", ["Café Mug", "cafe\u0301 mug", "café\xa0mug"])
+def test_labels_match_in_any_letter_case_and_unicode_form(label):
+    found, truth = (Many({"a": Boxes([[0, 0, 9, 9]], labels=name)}) for name in (label, "café mug"))
+    assert evaluate.detections(found, truth).summary["map_all_point"] == 1
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("crowd", 1), ("ignore", 1 / 3)])
+def test_detections_inside_a_crowd_count_for_nothing(flag, expected):
+    truth = Boxes([[0, 0, 10, 10], [20, 0, 90, 90]], **{flag: [False, True]})
+    found = Boxes([[30, 0, 40, 10], [50, 0, 60, 10], [0, 0, 10, 10]], [3, 2, 1])
+    summary = evaluate.detections(Many({"a": found}), Many({"a": truth})).summary
+    assert [summary[name][0] for name in ("map_11_point", "map_all_point", "coco_ap")] == pytest.approx([expected] * 3)
 
 
 def test_labels_stay_text_in_the_plot():

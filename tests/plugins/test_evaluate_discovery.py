@@ -98,6 +98,20 @@ def test_regions_credit_one_object_among_several():
 def test_no_segments_score_zero():
     summary = scored(Segments(), {"a": HALVES})["summary"]
     assert [summary[name][0] for name in ("classes", "overlap", "found", "map")] == [2, 0, 0, 0]
+    assert (summary["images"], summary["missing"]) == (1, 1)
+
+
+@pytest.mark.parametrize("masks", [[HALVES == 1], [HALVES == 1, HALVES == 0]], ids=["none", "empty"])
+def test_a_photo_with_no_segment_or_an_empty_one_is_missed(masks):
+    segments = Segments.from_masks(masks, keys=["a", "b"][: len(masks)])
+    classes = scored(segments, dict.fromkeys("ab", HALVES), top=2)["classes"]
+    assert (classes["overlap"][0], classes["ap"][0]) == (0.5, 0.5)
+
+
+def test_void_is_no_class_and_is_not_scored():
+    truth = {"a": np.int32([[1, 255, 255, 0]])}
+    classes = scored(Segments.from_masks([np.bool_([[1, 1, 0, 0]])], keys="a"), truth, top=1)["classes"]
+    assert (classes["label"].tolist(), classes["overlap"].tolist()) == (["1"], [1])
 
 
 @pytest.mark.parametrize(

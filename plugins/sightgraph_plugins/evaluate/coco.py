@@ -22,15 +22,14 @@ def coco_results(detections: Many[Boxes], *, reference: Path | None = None) -> l
     images, categories = _ids(reference) if reference else (None, None)
     results = []
     for key, boxes in detections.items():
-        rows = zip(boxes.corners.tolist(), boxes.scores.tolist(), boxes.labels.tolist(), strict=True)
         results += [
             {
                 "image_id": _id(key, images, "image"),
                 "category_id": _id(label.strip(), categories, "category"),
-                "bbox": [x0, y0, x1 - x0, y1 - y0],
+                "bbox": box,
                 "score": score,
             }
-            for (x0, y0, x1, y1), score, label in rows
+            for (*box, score), label in zip(boxes.coco_rows().tolist(), boxes.labels.tolist(), strict=True)
         ]
     return results
 

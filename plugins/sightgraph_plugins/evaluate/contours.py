@@ -12,7 +12,7 @@ from sightgraph_plugins.image import disc
 
 from .curves import envelope
 from .drawings import Drawings
-from .label_maps import closed_gaps, result_for
+from .label_maps import VOID, closed_gaps, keys_with_void, numbers_in, result_for
 from .matching import matched_pixels
 
 Floats = NDArray[np.float64]
@@ -23,7 +23,8 @@ class BoundaryScores(NamedTuple):
     """`summary` has one row, and `curves` one for each threshold at which anything is found.
 
     `ods` is the best F-measure at one `threshold` for all images, `ois` that at the best threshold for each, and
-    `ap` the mean over the recalls 0.01, 0.02 ... 1 of the best precision at that recall or beyond.
+    `ap` the mean over the recalls 0.01, 0.02 ... 1 of the best precision at that recall or beyond. Of the
+    `images`, those that are `missing` had no result, and are scored as having no boundaries, as is a constant map.
     """
 
     summary: Table
@@ -32,7 +33,7 @@ class BoundaryScores(NamedTuple):
 
 @node
 def boundaries(
-    boundaries: Many[Map],
+    boundaries: Many[Map | None],
     truth: Many[Labels],
     work: Work,
     *,
@@ -44,6 +45,7 @@ def boundaries(
 
     At each threshold a map is thinned. A found pixel is right, and a true one is recalled, if one of the other
     kind is near: several can share a partner. Found pixels near unlabelled ones do not count, unless they are right.
+    Among small class numbers, 255 is unlabelled too, so a thin band of it between two classes is their boundary.
 
     Parameters
     ----------
@@ -58,18 +60,21 @@ def boundaries(
 
     if not truth:
         raise ValueError("there is no ground truth to score against")
-    maps = (result_for(key, boundaries, labels.shape) for key, labels in truth.items())
+    maps = (_strength(key, boundaries.get(key), labels.shape) for key, labels in truth.items())
     positive = np.concatenate([strength[strength > 0] for strength in maps], dtype=float)
     shares = np.geomspace(1, 0.002, thresholds)
     levels = np.quantile(positive, 1 - shares, overwrite_input=True) if len(positive) else np.ones(1)
     near = disc(tolerance).view(np.uint8)
+    with_void = keys_with_void(numbers_in(truth, work))
 
     def count(key: str) -> Floats:
-        labels, strength = closed_gaps(truth[key], gap), boundaries[key]
+        labels = truth[key]
+        void = (labels == VOID) & (key in with_void)
+        labels, strength = closed_gaps(np.where(void, 0, labels), gap), _strength(key, boundaries.get(key), void.shape)
         lowest = minimum_filter(labels, 2)
         true = (lowest > 0) & (maximum_filter(labels, 2) != lowest)
         right = cv2.dilate(true.view(np.uint8), near) > 0
-        judged = right | (minimum_filter(labels, 2 * tolerance + 1) > 0)
+        judged = right | ((minimum_filter(labels, 2 * tolerance + 1) > 0) & ~void)
         counts = []
         for level in levels:
             found = _thinned(strength >= level) & judged
@@ -77,12 +82,12 @@ def boundaries(
             counts.append([np.count_nonzero(pixels) for pixels in (found & right, found, recalled, true)])
         return np.array(counts, float)
 
-    return _scores(np.array(work.map(count, list(truth))), levels)
+    return _scores(np.array(work.map(count, list(truth))), levels, sum(boundaries.get(key) is None for key in truth))
 
 
 @node
 def bsds_boundaries(
-    boundaries: Many[Map],
+    boundaries: Many[Map | None],
     truth: Many[Drawings],
     work: Work,
     *,
@@ -117,7 +122,7 @@ def bsds_boundaries(
 
     def count(key: str) -> Floats:
         drawn = truth[key].boundaries
-        strength = result_for(key, boundaries, drawn.shape)
+        strength = _strength(key, boundaries.get(key), drawn.shape)
         if strength.min() < 0 or strength.max() > 1:
             raise ValueError(f"`{key}` must lie in 0..1, but spans {strength.min():g} to {strength.max():g}")
         radius, total = tolerance * float(np.hypot(*strength.shape)), np.count_nonzero(drawn)
@@ -127,7 +132,13 @@ def bsds_boundaries(
             counts.append([matched.any(axis=0).sum(), matched.shape[1], matched.sum(), total])
         return np.array(counts, float)
 
-    return _scores(np.array(work.map(count, list(truth))), levels)
+    return _scores(np.array(work.map(count, list(truth))), levels, sum(boundaries.get(key) is None for key in truth))
+
+
+def _strength(key: str, result: Map | None, shape: tuple[int, ...]) -> Map:
+    """A map of one value finds nothing. Thinning would make a line of it, which could lie on a true one."""
+    strength = result_for(key, result, shape)
+    return strength if strength.min() < strength.max() else np.zeros_like(strength)
 
 
 def _thinned(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -142,7 +153,7 @@ def _rates(counts: Floats) -> tuple[Floats, Floats, Floats]:
     return precision, recall, 2 * precision * recall / (precision + recall).clip(1e-12)
 
 
-def _scores(counts: Floats, levels: Floats) -> BoundaryScores:
+def _scores(counts: Floats, levels: Floats, missing: int) -> BoundaryScores:
     """From counts for each image and each of the rising `levels`."""
     if not counts[..., 3].any():
         raise ValueError("the ground truth has no boundaries")
@@ -156,6 +167,8 @@ def _scores(counts: Floats, levels: Floats) -> BoundaryScores:
         "ois": [_rates(at_own_best.sum(axis=0))[2]],
         "ap": [envelope(recall[order], precision[order], np.linspace(0.01, 1, 100)).mean()],
         "threshold": [levels[f.argmax()]],
+        "images": [len(counts)],
+        "missing": [missing],
     }
     curves = Table(
         {"label": ["boundaries"] * len(f), "recall": recall, "precision": precision, "f": f, "threshold": levels}

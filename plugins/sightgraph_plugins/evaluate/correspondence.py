@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Flow, Image, Mask, Table, node
+from sightgraph import Flow, Image, Labels, Mask, Table, node
 from sightgraph_plugins.flow import known, positions
+
+from .label_maps import VOID, is_void
 
 Tolerance = Annotated[float, Field(ge=0)]
 
@@ -36,9 +38,18 @@ def flow_accuracy(flow: Flow, truth: Flow, target: Image | Flow, *, tolerance: T
 
 
 @node
-def mask_iou(mask: Mask, truth: Mask) -> float:
-    """The pixels in both masks, as a share of those in either. Two empty masks score 0."""
+def mask_iou(mask: Mask, truth: Mask | Labels) -> float:
+    """The pixels in both masks, as a share of those in either. Two empty masks score 0.
+
+    Parameters
+    ----------
+    truth
+        As `Labels`, every class is the object, and 255 among small class numbers is not scored.
+    """
     _check_size("mask", mask, truth)
+    if truth.dtype != bool:
+        judged = truth != VOID if is_void(truth) else slice(None)
+        mask, truth = mask[judged], truth[judged] > 0
     return int(np.count_nonzero(mask & truth)) / max(int(np.count_nonzero(mask | truth)), 1)
 
 

@@ -10,6 +10,8 @@ from pydantic import Field
 from sightgraph import Boxes, Many, Table, node
 from sightgraph_plugins.boxes import iou
 
+from .pairing import paired_boxes
+
 
 class Coverage(NamedTuple):
     """`summary` has a row for each cut (`first`, `boxes`, `mabo`, `recall`), and `abo` for each class."""
@@ -20,7 +22,7 @@ class Coverage(NamedTuple):
 
 @node
 def proposals(
-    proposals: Many[Boxes],
+    proposals: Many[Boxes | None],
     truth: Many[Boxes],
     *,
     first: Sequence[Annotated[int, Field(ge=1)]] = (100, 1000, 2000),
@@ -29,7 +31,8 @@ def proposals(
     """Average best overlap (ABO) of each class, its mean over the classes (MABO), and recall.
 
     An object's best overlap is its highest IoU with a proposal in its image. Objects flagged `ignore` are
-    left out. `boxes` is the mean number of proposals an image that were scored.
+    left out. `boxes` is the mean number of proposals an image that were scored. A photo with no result has its
+    objects missed.
 
     Parameters
     ----------
@@ -43,11 +46,12 @@ def proposals(
     Uijlings, van de Sande, Gevers and Smeulders, "Selective Search for Object Recognition", IJCV 2013.
     """
     budgets = [*sorted(set(first)), None]
-    best, labels, counts = [], [], []
-    for key, objects in truth.items():
-        if key not in proposals:
-            raise ValueError(f"`{key}` has ground truth but no proposals")
-        found, wanted = proposals[key], objects[~objects.ignore]
+    pairing = paired_boxes("proposals", proposals, truth)
+    best, labels, counts, missing = [], [], [], 0
+    for found, objects in zip(pairing.found, truth.values(), strict=True):
+        wanted = objects[~objects.ignore]
+        if found is None:
+            found, missing = Boxes(), missing + 1
         best.append(best_overlaps(found, wanted, budgets))
         labels.append(wanted.labels)
         counts.append([len(found.scores[:budget]) for budget in budgets])
@@ -63,6 +67,9 @@ def proposals(
         "boxes": np.mean(counts, axis=0),
         "mabo": abo.mean(axis=1),
         "recall": np.mean(overlaps > threshold, axis=0),
+        "images": [len(truth)] * len(names),
+        "missing": [missing] * len(names),
+        "without_truth": [pairing.without_truth] * len(names),
     }
     by_class = {f"abo@{name}": column for name, column in zip(names, abo, strict=True)}
     return Coverage(Table(summary), Table({"label": classes, "objects": sizes, **by_class}))

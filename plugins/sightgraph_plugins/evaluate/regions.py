@@ -8,7 +8,7 @@ from pydantic import Field
 from sightgraph import Labels, Many, Table, Work, node
 
 from .drawings import Drawings
-from .label_maps import closed_gaps, result_for
+from .label_maps import VOID, closed_gaps, keys_with_void, numbers_in, result_for
 
 
 class CoveringScores(NamedTuple):
@@ -20,17 +20,18 @@ class CoveringScores(NamedTuple):
 
 @node
 def covering(
-    segments: Many[Labels], truth: Many[Labels | Drawings], work: Work, *, gap: Annotated[float, Field(ge=0)] = 3
+    segments: Many[Labels | None], truth: Many[Labels | Drawings], work: Work, *, gap: Annotated[float, Field(ge=0)] = 3
 ) -> CoveringScores:
     """Each true region's best IoU with any segment, averaged by the regions' areas, and then over the images.
 
-    In a map of classes, the regions are the 8-connected parts of each class. Its unlabelled pixels (0) do not
-    count, and nor does an image that has no others. Several people's drawings give the mean over the people.
+    In a map of classes, the regions are the 8-connected parts of each class. Its unlabelled pixels (0, and 255
+    among small class numbers) do not count, and nor does an image that has no others. Several people's drawings give
+    the mean over the people. An image with no result, or with one that is all 0, scores 0.
 
     Parameters
     ----------
     gap
-        In a map of classes, unlabelled pixels this close to a label take the nearest first.
+        In a map of classes, pixels of 0 this close to a label take the nearest first.
 
     References
     ----------
@@ -38,20 +39,26 @@ def covering(
     """
     from skimage.measure import label
 
-    def score(key: str) -> float | None:
-        true = truth[key]
-        people = true.regions if isinstance(true, Drawings) else label(closed_gaps(true, gap))[None]
-        found = result_for(key, segments, people.shape)
-        covers = [_covered(found, regions) for regions in people if regions.max() > 0]
-        return float(np.mean(covers)) if covers else None
+    void = keys_with_void(numbers_in(truth, work))
+
+    def regions_in(labels: Labels, has_void: bool) -> Labels:
+        closed = closed_gaps(labels, gap)
+        return np.asarray(label(np.where(closed == VOID, 0, closed) if has_void else closed))
+
+    def score(key: str) -> tuple[float, bool] | None:
+        true, result = truth[key], segments.get(key)
+        people = true.regions if isinstance(true, Drawings) else regions_in(true, key in void)[None]
+        found = result_for(key, result, people.shape)
+        covers = [_covered(found, regions) if found.any() else 0 for regions in people if regions.max() > 0]
+        return (float(np.mean(covers)), result is None) if covers else None
 
     keys = list(truth)
     scores = {key: value for key, value in zip(keys, work.map(score, keys), strict=True) if value is not None}
     if not scores:
         raise ValueError("the ground truth has no labelled pixels")
-    values = list(scores.values())
+    values, missing = zip(*scores.values(), strict=True)
     return CoveringScores(
-        Table({"images": [len(values)], "covering": [np.mean(values)]}),
+        Table({"images": [len(values)], "covering": [np.mean(values)], "missing": [sum(missing)]}),
         Table({"key": list(scores), "covering": values}),
     )
 

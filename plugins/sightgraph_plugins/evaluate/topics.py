@@ -12,7 +12,7 @@ from sightgraph import Labels, Many, Mask, Segments, Table, Work, node
 from sightgraph_plugins.boxes import known_classes
 from sightgraph_plugins.image import ranked_photos, rows_by_photo
 
-from .label_maps import result_for
+from .label_maps import VOID, keys_with_void, numbers_in, result_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +24,14 @@ class TrueClasses:
     numbers, names : each class's value in the maps, and its name.
     keys : the photos that have ground truth.
     present : photos × classes, true where the photo has a pixel of the class.
+    void : the photos in which 255 means "do not score".
     """
 
     numbers: NDArray[np.int32]
     names: tuple[str, ...]
     keys: tuple[str, ...]
     present: NDArray[np.bool_]
+    void: tuple[str, ...] = ()
 
 
 class DiscoveryScores(NamedTuple):
@@ -45,6 +47,8 @@ def true_classes(
 ) -> TrueClasses:
     """The classes of some class maps, and which photos hold each. 0 is unlabelled, and is never a class.
 
+    Nor is 255 among small class numbers, whose pixels are not scored.
+
     Parameters
     ----------
     names
@@ -53,8 +57,9 @@ def true_classes(
     ignore
         The names of classes to leave out, or their numbers if there are no `names`.
     """
-    keys = list(truth)
-    held = work.map(lambda key: np.unique(truth[key]), keys)
+    values = numbers_in(truth, work)
+    void = keys_with_void(values)
+    held = [numbers[numbers != VOID] if key in void else numbers for key, numbers in values.items()]
     occurring = sorted({number for numbers in held for number in numbers.tolist()} - {0})
     named = {number: str(number) for number in occurring}
     if names is not None:
@@ -67,12 +72,13 @@ def true_classes(
             raise ValueError(
                 f"the ground truth has class {unnamed[0]}, but `names` has no line for it, counting from 0"
             )
-    ignored = known_classes(ignore, named.values()) if ignore else ()
+    ignored = known_classes(ignore, [*named.values(), *([str(VOID)] if void else [])]) if ignore else ()
     named = {number: name for number, name in named.items() if number and name not in ignored}
     if named.keys().isdisjoint(occurring):
         raise ValueError("the ground truth has no pixels of any class to score")
     numbers = np.array(list(named), np.int32)
-    return TrueClasses(numbers, tuple(named.values()), tuple(keys), np.array([np.isin(numbers, own) for own in held]))
+    present = np.array([np.isin(numbers, own) for own in held])
+    return TrueClasses(numbers, tuple(named.values()), tuple(values), present, tuple(sorted(void)))
 
 
 @node
@@ -112,11 +118,12 @@ def topic_overlap(
     rows_of = rows_by_photo(segments, [row for rows in topics.values() for row in rows])
 
     def score(key: str) -> dict[int, NDArray[np.float64]]:
-        labels = truth[key]
-        if regions is not None and (key not in regions or regions[key].shape != labels.shape):
+        if regions is not None and (key not in regions or regions[key].shape != truth[key].shape):
             raise ValueError(f"`{key}` needs a map of regions of the same size as its map of classes")
-        masks = [result_for(key, {key: segments.mask(row)}, labels.shape) for row in rows_of[key]]
-        fits = _overlaps(masks, classes.numbers, labels, None if regions is None else regions[key])
+        labels = truth[key]
+        judged = labels != VOID if key in classes.void else slice(None)
+        masks = [result_for(key, segments.mask(row), labels.shape)[judged] for row in rows_of[key]]
+        fits = _overlaps(masks, classes.numbers, labels[judged], None if regions is None else regions[key][judged])
         return dict(zip(rows_of[key], fits, strict=True))
 
     fits = {row: fit for scored in work.map(score, list(rows_of)) for row, fit in scored.items()}
@@ -130,6 +137,7 @@ def topic_retrieval(segments: Segments, classes: TrueClasses) -> Table:
 
     A topic is a category of `segments`, and ranks the photos by its best segment in each. AP is the mean of the
     precisions at the ranks of the class's photos. One that the topic does not list is never retrieved, and counts as 0.
+    An empty segment is a miss. Of all the `images`, those that are `missing` have no segment.
 
     References
     ----------
@@ -140,9 +148,12 @@ def topic_retrieval(segments: Segments, classes: TrueClasses) -> Table:
     totals, averages = classes.present.sum(axis=0).clip(1), {}
     for topic, rows in _topics(segments, classes).items():
         hits = classes.present[[photo_of[key] for key in segments.keys[rows].tolist()]]
+        hits &= np.array([segments.runs_of(row)[1::2].any() for row in rows])[:, None]
         precisions = hits.cumsum(axis=0) / np.arange(1, len(hits) + 1)[:, None]
         averages[topic] = np.sum(precisions * hits, axis=0) / totals
-    return _best_topics(classes, averages, "ap")
+    counts = {"images": len(photo_of), "missing": len(photo_of.keys() - segments.keys.tolist())}
+    columns = {name: np.full(len(classes.names), count) for name, count in counts.items()}
+    return Table(_best_topics(classes, averages, "ap").columns | columns)
 
 
 @node
@@ -160,8 +171,9 @@ def discovery(
         raise ValueError("`overlap` and `retrieval` were scored on different classes")
     fits, ap = overlap["overlap"], retrieval["ap"]
     found = np.count_nonzero(fits >= threshold)
+    counts = {name: retrieval[name][:1] for name in ("images", "missing")}
     return DiscoveryScores(
-        Table({"classes": [len(fits)], "overlap": [fits.mean()], "found": [found], "map": [ap.mean()]}),
+        Table({"classes": [len(fits)], "overlap": [fits.mean()], "found": [found], "map": [ap.mean()], **counts}),
         Table(
             {
                 "label": overlap["label"],
