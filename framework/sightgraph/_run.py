@@ -131,7 +131,7 @@ class Run:
             yield from self._deliver_with(None)
 
     def _deliver_with(self, forks: Forks | None) -> Generator[Task]:
-        summary, resources = self.summary, self._resources
+        summary, resources, seed = self.summary, self._resources, self.summary.seed
         self._started = time.monotonic()
         observers = hooks.Observers(self._observers)
         executor = resources.executor()
@@ -145,11 +145,9 @@ class Run:
         watch = Watch(self._paths())
         memory = None
         if resources.cache:
-            keys = Keys(
-                self._plan, self._bindings, summary.seed, resources.packages, self._versions, lambda: scheduler.stopped
-            )
+            keys = Keys(self._plan, self._bindings, seed, resources.packages, self._versions, lambda: scheduler.stopped)
             memory = Memory(resources.cache, keys, self._plan, summary.notes)
-        folder = samples = None
+        folder = samples = keeper = None
         if summary.output is not None:
             folder = OutputFolder(
                 summary.output, summary.graph, self._plan.models, lambda: chain(self._bindings.files(), watch.files())
@@ -159,24 +157,26 @@ class Run:
             if self._reports:
                 from ._report.observer import Reporter
 
-                observers.add(reporter := Reporter(folder, self._plan, self._bindings, self._previews))
-                samples = reporter.samples
+                observers.add(reporter := Reporter(folder, self._plan, self._bindings, self._previews, memory, seed))
+                samples, keeper = reporter.samples, reporter.keeper
+        else:
+            keeper = self._presenter.keeper(memory, seed)
         self._tell = observers.tell
         store = Store(resources.memory, resources.scratch or (folder.scratch if folder else None), bool(executor))
-        performer = Performer(self._plan, self._bindings, scheduler, store, memory, summary.seed, folder, samples)
+        performer = Performer(self._plan, self._bindings, scheduler, store, memory, seed, folder, samples, keeper)
         remote = None
         if executor:
-            pack = ClusterPacker(store, summary.seed, resources.packages)
+            pack = ClusterPacker(store, seed, resources.packages)
             remote = RemotePerformer(performer, executor, scheduler, memory, lambda _: True, pack)
         elif forks:
-            remote = RemotePerformer(
-                performer, forks, scheduler, memory, forks.takes, partial(Batch, seed=summary.seed)
-            )
+            remote = RemotePerformer(performer, forks, scheduler, memory, forks.takes, partial(Batch, seed=seed))
         with ExitStack() as stack:
+            if memory and (folder or not keeper):  # A notebook asks the cache for images after the run.
+                stack.callback(memory.close)
             stack.callback(self._finish, scheduler, performer, folder)
             stack.callback(store.close)
             if memory:
-                stack.callback(memory.close)
+                stack.callback(memory.settle)
             stack.enter_context(library_threads.limited())
             stack.enter_context(startup.watch)
             stack.callback(scheduler.stop, _PATIENCE)

@@ -1,5 +1,3 @@
-import base64
-import io
 import json
 import pickle
 import re
@@ -17,8 +15,9 @@ import sightgraph
 from sightgraph import Boxes, Flow, Image, Many, Mask, Preview, Segments, Table
 from sightgraph._report import budget, gallery
 from support import toy
-from support.browser import chromium, visiting
+from support.browser import visiting
 from support.files import flat, photos, python, write
+from support.reports import filled, gallery_of, near, pictures
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&<!--<script>"
 RED, BLUE = (200, 0, 0), (0, 0, 200)
@@ -31,45 +30,7 @@ CHAIN = """
     outputs: {bands: $bands}
 """
 
-
-@pytest.fixture(autouse=True)
-def ample_time(monkeypatch):
-    monkeypatch.setattr(budget, "_LEAST", 6.0)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def graph_of(engine):
-    """A graph of one function, whose ports are the inputs."""
-
-    def graph_of(function, **inputs):
-        engine.register(function, "host.made")
-        node = {"use": "host.made", **{name: f"${name}" for name in inputs}}
-        return engine.load({"inputs": inputs, "nodes": {"made": node}, "outputs": {"made": "$made"}})
-
-    return graph_of
-
-
-def pictures(html):
-    found = re.findall(r'src="data:image/\w+;base64,([^"]+)"', html)
-    return [np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(text))).convert("RGB"), int) for text in found]
-
-
-def gallery_of(folder):
-    return (folder / "report.html").read_text("utf-8").partition('id="results"')[2].partition('id="graph"')[0]
-
-
-def near(pixel, color):
-    return np.abs(pixel - color).max() < 45
-
-
-def filled(color, shape=(120, 120)):
-    return np.full((*shape, 3), color, np.uint8)
+pytestmark = pytest.mark.usefixtures("ample_time")
 
 
 def corner_box(image: Image) -> Boxes:
@@ -223,7 +184,7 @@ def test_a_cluster_sends_back_a_sample_of_each_node(tmp_path):
 
 
 def test_names_labels_and_causes_stay_text(browser, graph_of, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "_MOST_ITEMS", 2)
+    monkeypatch.setattr(gallery, "MOST_ITEMS", 2)
     folder = photos(tmp_path / "in", **{f"{number}{MARKUP}": 9 for number in (1, 2)})
     write(folder / f"0{MARKUP}.png", "no picture")
     list(graph_of(corner_box, image="Image").stream(image=folder, output=tmp_path / "out"))
@@ -302,3 +263,35 @@ def test_outside_a_notebook_results_do_not_hold_their_inputs(load, monkeypatch):
 )
 def test_odd_values_show_by_themselves(value, text):
     assert text in value._repr_html_()
+
+
+def test_every_argument_is_shown_and_an_input_has_its_true_default(browser, command, tmp_path):
+    base = """
+        inputs: {image: Image, gain: {type: float, default: 0.25}, amount: {type: int, default: 3}}
+        nodes:
+          grey: {use: toy.grey, image: $image, gain: $gain}
+          level: {use: toy.brightness, image: $image}
+          sum: {use: toy.add, x: $level, amount: $amount}
+        outputs: {grey: $grey, sum: $sum}
+    """
+    write(tmp_path / "base.yaml", base)
+    write(tmp_path / "g.yaml", "extends: ./base.yaml\nset: {gain: 0.5}")
+    write(tmp_path / "level.json", "4")
+    photos(tmp_path / "in", a=1)
+    given = {"image": "in", "gain": "0.75", "amount": "3", "sum.y": "{each: [1, 2]}", "level": "level.json"}
+    done = command("run", "g.yaml", *(f"{name}={text}" for name, text in given.items()))
+    assert done.returncode == 0, done.stderr
+    with visiting(browser, tmp_path / "out/report.html") as page:
+
+        def fields(selector):
+            texts = page.locator(selector).locator("dt, dd").all_inner_texts()
+            return dict(zip(texts[::2], texts[1::2], strict=True))
+
+        assert fields("#run").items() >= given.items()
+        page.click('[data-input="gain"]')
+        assert fields(".panel:visible") == {"given": "0.75", "default": "0.5", "type": "float"}
+
+
+def test_the_arguments_of_a_program_are_recorded_too(load):
+    summary = load(CHAIN, {"grey.gain": 0.75}).stream(image=flat(1), only="bands").summary
+    assert summary.arguments == {"grey.gain": "0.75", "image": "a value", "--only": "[bands]"}

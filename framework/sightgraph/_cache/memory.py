@@ -96,6 +96,9 @@ class Memory:
 
     def close(self) -> None:
         self.keys.forget()
+        self.settle()
+
+    def settle(self) -> None:
         try:
             self._disk.settle()
         except OSError as error:

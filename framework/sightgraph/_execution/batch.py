@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -32,18 +33,23 @@ _LARGEST_ANSWER = 100 << 20  # A fork's results are all in memory at once, and s
 
 
 class Order(NamedTuple):
-    """Places are among the batch's tasks. `price` is None if the cache has no use for the result."""
+    """Places are among the batch's tasks. `price` is None if the cache has no use for the result.
+
+    What `shrink` makes of the result comes back even if the result stays behind.
+    """
 
     place: int
     inputs: list[int]
     returns: bool
     price: Price | None
+    shrink: Callable[[Any], object] | None
 
 
 class Outcome(NamedTuple):
     value: tuple[Any, ...]  # Empty if it stays behind.
     measures: tuple[float, float, float, bytes, int]
     failure: Failure | None
+    shrunk: object = None
 
 
 @dataclass
@@ -89,7 +95,9 @@ class Batch:
                     value = (jobs.map_result(stage, task.value, self._sendable),)
             except SightgraphError as error:
                 failure = fail(task, error)
-        return Outcome((task.value,) if isinstance(task.value, Failed) else value, measures, failure)
+        if isinstance(task.value, Failed):
+            return Outcome((task.value,), measures, failure)
+        return Outcome(value, measures, None, order.shrink and order.shrink(task.value))
 
     def _check(self, task: Task) -> None:
         pass

@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from time import perf_counter
-from typing import Protocol
+from typing import Any, Protocol
 
 from .._cache.memory import MISS, Memory
 from .._errors import Failure, SightgraphError
@@ -32,6 +33,13 @@ class Sampler(Protocol):
     def take(self, task: Task) -> None: ...
 
 
+class Keeper(Protocol):
+    """Keeps something small of some tasks' values. That is made by `shrinker`, in whichever process has the value."""
+
+    def shrinker(self, task: Task) -> Callable[[Any], object] | None: ...
+    def keep(self, task: Task, made: Any) -> None: ...
+
+
 class Performer:
     def __init__(
         self,
@@ -43,7 +51,9 @@ class Performer:
         seed: int,
         destination: delivery.Destination | None,
         sampler: Sampler | None = None,
+        keeper: Keeper | None = None,
     ) -> None:
+        self.keeper = keeper
         self._sampler = sampler
         self._bindings = bindings
         self._scheduler = scheduler
@@ -126,6 +136,8 @@ class Performer:
         return self._sampler is not None and self._sampler.wants(stage)
 
     def _sample(self, task: Task) -> None:
+        if self.keeper and (shrink := self.keeper.shrinker(task)):
+            self.keeper.keep(task, shrink(task.value))
         if self._sampler and self._sampler.wants(task.stage):
             self._sampler.take(task)
 

@@ -71,6 +71,8 @@ class RemotePerformer:
             task.value = outcome.value[0] if outcome.value else MISS
             if outcome.value and not isinstance(task.value, Failed):
                 jobs.map_result(task.stage, task.value, _adopt)
+            if outcome.shrunk and self.local.keeper:
+                self.local.keeper.keep(task, outcome.shrunk)
             self.local.conclude(task, outcome.failure)
 
     def _batch(self, tasks: Sequence[Task], needed: set[Task]) -> Batch:
@@ -84,7 +86,9 @@ class RemotePerformer:
             is_sample = task.stage not in sampled and self.local.samples(task.stage)
             sampled.add(task.stage)
             returns = _is_job(task) and (task in needed or jobs.returns_many(task.stage) or is_sample)
-            steps.append(Order(own, sources, returns, self.memory.price(task.stage) if self.memory else None))
+            price = self.memory.price(task.stage) if self.memory else None
+            shrink = self.local.keeper.shrinker(task) if self.local.keeper else None
+            steps.append(Order(own, sources, returns, price, shrink))
         return self.pack([task.detached(task.stage) for task in places], steps)
 
 

@@ -41,6 +41,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def part_of(shown: int, total: int, noun: str, plural: str = "") -> str:
+    return (f"first {shown:,} of " if shown < total else "") + counted(total, noun, plural)
+
+
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

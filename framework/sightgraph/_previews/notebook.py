@@ -11,6 +11,7 @@ from .markup import Content, Html, counted, tag
 from .views import Viewer, figure
 
 _MEMBERS_SHOWN = 12
+_ALONE = Viewer(sorts=False)
 
 
 @cache
@@ -27,7 +28,7 @@ def shown(value: Any) -> str:
     return cell(tag("div.figures", figures("" if isinstance(value, Many) else type(value).__name__, value)))
 
 
-def figures(name: str, value: Any, key: str = "", viewer: Callable[[str], Viewer] = lambda _: Viewer()) -> Html:
+def figures(name: str, value: Any, key: str = "", viewer: Callable[[str], Viewer] = lambda _: _ALONE) -> Html:
     """One figure, or a group with one for each of the first members. `viewer` takes the key of a member."""
     if not isinstance(value, Many):
         return figure(name, viewer(key).view(value))

@@ -30,10 +30,6 @@ class Photo(NamedTuple):
     width: int
     height: int
 
-    def fits(self, shape: tuple[int, ...]) -> bool:
-        """Whether an array of this shape covers the photo, at any scale."""
-        return abs(shape[1] * self.height - shape[0] * self.width) <= max(self.width, self.height)
-
 
 def photo_of(pixels: Image | Map, side: int) -> Photo:
     """Grey values are stretched, since a 16-bit file seldom fills its range."""
@@ -83,10 +79,23 @@ def flow_colors(flow: Flow, side: int) -> tuple[PIL.Image.Image, float]:
     return PIL.Image.merge("HSV", layers).convert("RGB"), longest
 
 
-def regions(labels: Labels | Mask, photo: Photo | None, side: int, tinted: bool = True) -> PIL.Image.Image:
-    """Each region tinted and outlined. Label 0 is the background, and is dimmed instead."""
-    size = (photo or blank(labels.shape[1], labels.shape[0], side)).small.size
-    small = np.asarray(PIL.Image.fromarray(_sparse(labels, 2 * side).astype(np.int32)).resize(size, _NEAREST))
+def planes(channels: Image, side: int) -> PIL.Image.Image:
+    """Each channel in grey, side by side."""
+    strip = np.hstack(tuple(np.moveaxis(_sparse(channels, side), 2, 0)))
+    return shrunk(PIL.Image.fromarray(strip), side).convert("RGB")
+
+
+def numbered(labels: Labels | Mask, side: int) -> PIL.Image.Image:
+    """A small copy in 8 bits, in which each label keeps its colour and 0 stays the background."""
+    sparse = PIL.Image.fromarray(_sparse(labels, 2 * side).astype(np.int32))
+    small = np.asarray(sparse.resize(_size(labels.shape, side), _NEAREST))
+    numbers = 255 // len(_PALETTE) * len(_PALETTE)
+    return PIL.Image.fromarray(np.where(small, (small - 1) % numbers + 1, 0).astype(np.uint8))
+
+
+def regions(numbers: PIL.Image.Image, photo: Photo | None, tinted: bool = True) -> PIL.Image.Image:
+    """Each `numbered` region tinted and outlined. Label 0 is the background, and is dimmed instead."""
+    small = np.asarray(numbers.resize(photo.small.size, _NEAREST) if photo else numbers)
     tints = PIL.Image.fromarray(np.where(small, (small - 1) % len(_PALETTE) + 1, 0).astype(np.uint8))
     tints.putpalette(bytes(3) + _PALETTE.tobytes())
     picture = PIL.Image.blend(photo.small, tints.convert("RGB"), 0.42) if photo else tints.convert("RGB")
@@ -106,11 +115,16 @@ def outlined(photo: Photo, corners: NDArray[Any], colors: list[int]) -> PIL.Imag
     picture = photo.small.copy()
     draw = PIL.ImageDraw.Draw(picture)
     limits = np.array(picture.size * 2) - 1
-    scaled = np.clip(np.nan_to_num(corners * (picture.width / photo.width)), 0, limits)
+    scaled = np.clip(np.nan_to_num(corners * np.tile(np.divide(picture.size, photo[1:]), 2)), 0, limits)
     width = max(2, round(max(picture.size) / 170)) if len(corners) < 30 else 1
     for (x0, y0, x1, y1), index in reversed(list(zip(scaled.tolist(), colors, strict=True))):
         draw.rectangle((x0, y0, max(x0, x1), max(y0, y1)), outline=color(index), width=width)
     return picture
+
+
+def shrunk(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
+    size = _size(picture.size[::-1], side)
+    return picture if size[0] >= picture.width - 1 else picture.resize(size, _SMOOTH)
 
 
 def enlarged(photo: Photo, side: int) -> Photo:

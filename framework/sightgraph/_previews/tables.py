@@ -1,26 +1,51 @@
 """Tables as HTML, and values that have no picture as text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._values.freeze import field_names
 from .._values.table import Table
-from .markup import Html, shortened, tag
+from .markup import Html, part_of, shortened, tag
 
-COLUMNS_SHOWN = 24
+_COLUMNS_SHOWN = 24
 _PARTS_SHOWN = 16
+_CELLS_A_ROW = 60  # What a table may embed, for each row that it shows.
+_FEWEST_SORTED = 5
+_DIGITS = re.compile(r"\d+")
 
 
-def grid(table: Table, rows: int) -> Html:
-    """The first rows and columns. A rounded number keeps its full value, by which it sorts."""
-    columns = dict(islice(table.columns.items(), COLUMNS_SHOWN))
-    cells = [[_cell(value) for value in values[:rows].tolist()] for values in columns.values()]
-    titles = [tag("th.number" if values.dtype.kind in "iuf" else "th", name) for name, values in columns.items()]
-    return sortable(titles, (tag("tr", row) for row in zip(*cells, strict=True)))
+def grid(table: Table, rows: int, sorts: bool = True) -> Html:
+    """The first rows and columns. If it `sorts`, each heading lists the rows at both ends of its column, in order.
+
+    Those rows are embedded too, hidden until they are asked for.
+    """
+    columns = dict(islice(table.columns.items(), _COLUMNS_SHOWN))
+    count, cells = rows, rows * _CELLS_A_ROW
+    if len(table) * len(columns) > cells and len(table) > rows:
+        count = min(rows, max(_FEWEST_SORTED, cells // (2 * len(columns) ** 2)))
+    titles, embedded = [], {*range(min(rows, len(table)))}
+    for name, values in columns.items():
+        ends = dict(zip(("data_ascending", "data_descending"), _ends(values, count), strict=True)) if sorts else {}
+        embedded.update(*ends.values())
+        lists = {key: " ".join(map(str, end)) for key, end in ends.items()}
+        titles.append(tag("th.number" if values.dtype.kind in "iuf" else "th", name, **lists))
+    order = sorted(embedded)
+    lines = zip(order, *(map(_cell, values[order].tolist()) for values in columns.values()), strict=True)
+    body = (tag("tr", Html("".join(line)), data_row=row, hidden="" if row >= rows else None) for row, *line in lines)
+    return sortable(titles, body, sorts)
+
+
+def extent(table: Table, rows: int, total: int) -> str:
+    """How much of a table of `total` rows `grid` shows."""
+    cut = len(table.columns) > _COLUMNS_SHOWN
+    columns = [part_of(_COLUMNS_SHOWN, len(table.columns), "column")] * cut
+    return ", ".join([part_of(min(len(table), rows), total, "row"), *columns])
 
 
 def sortable(titles: Sequence[Html], rows: Iterable[Html], whole: bool = True) -> Html:
@@ -72,8 +97,19 @@ def brief(value: Any, depth: int = 2) -> str:
     return type(value).__name__
 
 
-def _cell(value: Any) -> Html:
-    if isinstance(value, str | bool):
-        return tag("td", brief(value))
-    text = brief(value)
-    return tag("td.number", text, data_value=None if float(text) == value else value)
+def _cell(value: Any) -> str:
+    return tag("td", brief(value)) if isinstance(value, str | bool) else f'<td class="number">{brief(value)}</td>'
+
+
+def _ends(values: NDArray[Any], count: int) -> Iterator[list[int]]:
+    """The first rows in rising order, and then in falling. NaN and empty text come last in both."""
+    if values.dtype.kind == "U":
+        texts, places = np.unique(values, return_inverse=True)
+        natural = [_DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold()) for text in texts.tolist()]
+        ranks = np.argsort(sorted(range(len(texts)), key=natural.__getitem__))
+        values = np.where(texts == "", np.nan, ranks)[places]
+    for keys in values, -values if values.dtype.kind == "f" else ~values:
+        near = np.arange(len(keys))
+        if len(keys) > count:
+            near = near[~(keys > np.partition(keys, count - 1)[count - 1])]
+        yield near[np.argsort(keys[near], kind="stable")[:count]].tolist()

@@ -1,9 +1,10 @@
 """Watches a run, and writes its report at the end."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._cache.memory import Memory
 from .._errors import SightgraphError
 from .._events import Item, Summary
 from .._graph.model import ITEM
@@ -15,13 +16,13 @@ from .._previews.markup import Content, Html, tag
 from .._previews.preview import Preview
 from . import nodes
 from .budget import Budget
-from .gallery import LARGE, SMALL, Gallery
+from .gallery import Gallery
 from .page import page
-from .samples import Samples
-from .setting import IMAGE, Setting
+from .samples import SHARE, Samples
+from .setting import FEW_ITEMS, LARGE, SMALL, Setting
 
 _FILES_LISTED = 50_000
-_FEW_ITEMS = 2
+_SHARE_OF_WHOLE = 0.6  # Of the time, for the outputs that belong to no item.
 _ARTICLES = Html("<!-- articles -->")  # They go in last, since each tag around them would copy their megabytes.
 _SECONDS_WHEN_STOPPED = 0.2
 
@@ -29,14 +30,25 @@ _SECONDS_WHEN_STOPPED = 0.2
 class Reporter:
     """An observer. While the run goes on, it only notes which files each item has."""
 
-    def __init__(self, folder: OutputFolder, plan: Plan, bindings: Bindings, previews: Sequence[Preview]) -> None:
+    def __init__(
+        self,
+        folder: OutputFolder,
+        plan: Plan,
+        bindings: Bindings,
+        previews: Sequence[Preview],
+        memory: Memory | None,
+        seed: int,
+    ) -> None:
         self._folder = folder
         self._plan = plan
         self._budget = Budget()
-        self._setting = Setting(plan, bindings.supplies, previews, self._budget.affords)
+        keys = {axis: sorted(own) for axis, own in bindings.keys.items()}
+        self._setting = Setting(plan, bindings.supplies, keys, previews, memory, seed)
+        self._setting.watch_outputs(in_files=True)
         self._items: dict[str, Item] = {}
         self._room = _FILES_LISTED
-        self.samples = Samples(plan, previews, self._budget)
+        self.keeper = self._setting.keeper
+        self.samples = Samples(plan, self._setting, self._budget)
 
     @hookimpl
     def sightgraph_item_finished(self, item: Item) -> None:
@@ -62,20 +74,22 @@ class Reporter:
         gallery = Gallery(self._setting, self._budget, self._folder.path, docs)
         whole = self._items.pop("", None)
         items = sorted(self._items.values(), key=self._rank)
-        seconds = min(self._budget.left(), _SECONDS_WHEN_STOPPED if summary.status == "stopped" else float("inf"))
+        seconds = max(self._budget.left(), (1 - SHARE) * self._budget.allowance())
+        seconds = min(seconds, _SECONDS_WHEN_STOPPED if summary.status == "stopped" else seconds)
         results: list[Content] = []
+        started = time.thread_time()
         if whole:
-            self._budget.allow(seconds * (0.6 if items else 1))
-            with self._budget.spending():
-                results.append(gallery.article(whole, LARGE))
-        self._budget.allow(min(seconds, self._budget.left()))
-        articles = gallery.articles(items, LARGE if len(items) <= _FEW_ITEMS and not whole else SMALL)
+            self._budget.allow(seconds * (_SHARE_OF_WHOLE if items else 1))
+            results.append(gallery.article(whole, LARGE))
+        self._budget.allow(seconds - min(time.thread_time() - started, _SHARE_OF_WHOLE * seconds))
+        articles = gallery.articles(items, LARGE if len(items) <= FEW_ITEMS and not whole else SMALL)
         results.append(tag("div", _ARTICLES, id="items"))
         if not (whole or items):
             results.append(tag("p.note", "No item finished."))
         index = {
-            "pictures": [name for name, stage in self._setting.stages.items() if IMAGE in stage.type.options],
-            "items": [[item.key, bool(item.failures), list(_files(item, gallery))] for item in items],
+            "pictures": gallery.pictures,
+            "keys": [item.key for item in items],
+            "undrawn": [gallery.listing(item) for item in items[len(articles) :]],
             "complete": self._room > 0,
         }
         drawing = nodes.section(summary, graph, self._plan, dict(self.samples.figures))
@@ -87,11 +101,3 @@ class Reporter:
         """The run's own items, and then the members of its collections."""
         stages = self._setting.stages
         return bool(item.outputs) and not any(ITEM in stages[name].axes for name in item.outputs), item.key
-
-
-def _files(item: Item, gallery: Gallery) -> Iterator[tuple[str, str, str]]:
-    """The output, the key within it and the address of each."""
-    for name, written in item.outputs.items():
-        for inner, path in written.items() if isinstance(written, Mapping) else [("", written)]:
-            if isinstance(path, Path):
-                yield name, inner, gallery.address(path)

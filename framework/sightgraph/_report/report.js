@@ -19,19 +19,26 @@ function sortBy(title) {
   for (const other of title.parentNode.children) other.removeAttribute("aria-sort");
   title.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
   const body = title.closest("table").tBodies[0];
+  const listed = sign > 0 ? title.dataset.ascending : title.dataset.descending;
+  if (listed !== undefined) return showRows(body, listed.match(/\d+/g) ?? []);
   const collator = new Intl.Collator(undefined, { numeric: true });
-  const rows = [...body.rows].map((row) => {
-    const cell = row.cells[title.cellIndex];
-    const text = cell.dataset.value ?? cell.textContent;
-    const numeric = cell.matches(".number, [data-value]");
-    return { row, text, numeric, number: Number(text.replace("inf", "Infinity")) };
-  });
-  rows.sort((a, b) =>
-    a.numeric
-      ? Number.isNaN(a.number) - Number.isNaN(b.number) || sign * (a.number - b.number)
-      : sign * collator.compare(a.text, b.text),
-  );
+  const rows = [...body.rows].map((row) => ({ row, cell: row.cells[title.cellIndex] }));
+  const order = (a, b) =>
+    a.dataset.value ? a.dataset.value - b.dataset.value : collator.compare(a.textContent, b.textContent);
+  rows.sort((a, b) => sign * order(a.cell, b.cell));
   body.append(...rows.map(({ row }) => row));
+}
+
+// A result's heading lists the rows at each end of the whole table, of which the page holds only a part.
+function showRows(body, numbers) {
+  const rows = new Map([...body.rows].map((row) => [row.dataset.row, row]));
+  const shown = numbers.map((number) => rows.get(number));
+  for (const row of rows.values()) row.hidden = true;
+  for (const row of shown) row.hidden = false;
+  body.prepend(...shown);
+  body.closest(".scroll").scrollTop = 0;
+  const note = body.closest("figure").querySelector("figcaption .note").firstChild;
+  note.data = note.data.replace(/^first [\d,]+/, `first ${shown.length}`);
 }
 
 function openNode(name) {
@@ -54,14 +61,29 @@ function enlarge(picture) {
   zoom.showModal();
 }
 
-// An item that has no embedded views shows its files.
-function linkedArticle([key, failed, files]) {
-  const figures = files.map(([output, inner, href]) => {
-    const caption = element("figcaption", {}, element("b", {}, element("a", { href }, `${output} ${inner}`)));
-    if (!index.pictures.includes(output) || !/\.(png|jpg)$/.test(href)) return element("figure", { className: "text" }, caption);
-    const picture = element("div", { className: "picture" }, element("img", { loading: "lazy", src: href, alt: output }));
-    return element("figure", { style: "width: 300px" }, picture, caption);
+function linkedFigure(title, href, src, note) {
+  const name = element("b", {}, href ? element("a", { href }, title) : title);
+  const remark = element("span", { className: "note" }, note);
+  const caption = element("figcaption", {}, name, " ", remark);
+  if (!src) return element("figure", { className: "text" }, caption);
+  const picture = element("div", { className: "picture" }, element("img", { loading: "lazy", src, alt: title }));
+  picture.firstChild.addEventListener("error", () => {
+    picture.remove();
+    remark.textContent = "not shown, since the browser cannot load its file from here";
   });
+  return element("figure", { style: "width: 300px" }, picture, caption);
+}
+
+// An item that has no embedded views shows its files.
+function linkedArticle(key, { failed, photos, files }) {
+  const figures = photos.map(([name, href, src]) =>
+    linkedFigure(name, href, src, src ? "input" : "not shown, since browsers cannot read its format"),
+  );
+  for (const [output, inner, href] of files) {
+    const shows = index.pictures.includes(output) && /\.(png|jpg)$/.test(href);
+    const note = shows ? "from the folder" : "not drawn, since the report ran out of time or room";
+    figures.push(linkedFigure(`${output} ${inner}`, href, shows && href, note));
+  }
   const failure = failed ? element("p", { className: "failure" }, "This item failed.") : "";
   return element("article", {}, element("h3", {}, key), failure, element("div", { className: "figures" }, ...figures));
 }
@@ -69,7 +91,7 @@ function linkedArticle([key, failed, files]) {
 function addPager() {
   const list = document.getElementById("items");
   const embedded = [...list.children];
-  if (index.items.length <= Math.min(PAGE_LENGTH, embedded.length)) return;
+  if (index.keys.length <= Math.min(PAGE_LENGTH, embedded.length)) return;
   const search = element("input", { type: "search", placeholder: "Find an item", ariaLabel: "Find an item" });
   const [back, next] = ["Previous", "Next"].map((text) => element("button", {}, text));
   const place = element("span", { className: "note" });
@@ -78,9 +100,9 @@ function addPager() {
 
   function show(from) {
     const wanted = search.value.toLowerCase();
-    const found = [...index.items.keys()].filter((i) => index.items[i][0].toLowerCase().includes(wanted));
+    const found = [...index.keys.keys()].filter((i) => index.keys[i].toLowerCase().includes(wanted));
     const page = found.slice((start = from), from + PAGE_LENGTH);
-    list.replaceChildren(...page.map((i) => embedded[i] ?? linkedArticle(index.items[i])));
+    list.replaceChildren(...page.map((i) => embedded[i] ?? linkedArticle(index.keys[i], index.undrawn[i - embedded.length])));
     const range = `${from + 1}–${from + page.length} of ${found.length.toLocaleString("en")}`;
     place.textContent = (page.length ? range : "No such item") + (index.complete ? "" : " listed; the folder has more");
     back.disabled = from === 0;

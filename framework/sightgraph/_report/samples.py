@@ -1,8 +1,8 @@
 """One sample of what each node made. It is drawn at once, so that no value lives longer for the report's sake."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,14 +15,14 @@ from .._execution.tasks import Task, Tasks
 from .._graph.model import AxisKind, Call, Source, key_at
 from .._plan.stages import At, Plan, Stage
 from .._previews.markup import Html, joined
-from .._previews.painting import Photo, photo_of
-from .._previews.preview import Preview
-from .._previews.views import Viewer, figure, remark
-from .budget import Budget
-from .setting import above, is_photo
+from .._previews.miniatures import Detail
+from .._previews.views import View, figure, remark
+from .budget import Budget, decoding_time
+from .frames import parts_of
+from .setting import Setting
 
-_SIDE, _ROWS = 280, 8
-_SHARE = 0.45  # Of the budget. The rest is for the gallery.
+_DETAIL = Detail(280, 8)
+SHARE = 0.45  # Of the budget. The rest is for the gallery.
 _LARGEST_LOADED = 40 << 20
 _PLACES_TRIED = 16  # The task that was sampled is among the first few.
 
@@ -30,16 +30,18 @@ _PLACES_TRIED = 16  # The task that was sampled is among the first few.
 class Samples:
     """A `Sampler`. `figures` has each stage's sample."""
 
-    def __init__(self, plan: Plan, previews: Sequence[Preview], budget: Budget) -> None:
+    def __init__(self, plan: Plan, setting: Setting, budget: Budget) -> None:
         self._wanted = {stage for stage in plan.stages if isinstance(stage.operation, Call | Source)}
         self.figures: dict[Stage, Html] = {}
-        self._previews = previews
+        self._setting = setting
         self._budget = budget
         self._places: dict[Stage, At] = {}
-        self._photos: dict[Stage, tuple[At, Photo]] = {}
+        for stage in self._wanted:
+            for part in parts_of(stage):
+                setting.watch(stage, part, partial(self.wants, stage))
 
     def wants(self, stage: Stage) -> bool:
-        return stage in self._wanted and self._budget.left(_SHARE) > 0
+        return stage in self._wanted and self._budget.left(SHARE) > 0
 
     def take(self, task: Task) -> None:
         try:
@@ -47,8 +49,6 @@ class Samples:
         except KeyError:  # Another worker was first.
             return
         with self._budget.spending(), suppress(OSError, ValueError, ArithmeticError, SightgraphError):
-            if photo := _photo(task):
-                self._photos[task.stage] = task.at, photo
             self.figures[task.stage] = self._figures(task)
             if not task.gaps:
                 self._places[task.stage] = task.at
@@ -66,33 +66,23 @@ class Samples:
                         self.figures[stage] = Html(text)
 
     def _figures(self, task: Task) -> Html:
-        viewer = Viewer(_SIDE, _ROWS, self._previews, lambda: self._photos_under(task))
-        key, value, operation = key_at(task.stage.axes, task.at), _at_hand(task.value), task.stage.operation
-        parts = {key: value}
+        stage, operation = task.stage, task.stage.operation
+        key, value = key_at(stage.axes, task.at), _at_hand(task.value)
+        parts: dict[str, tuple[Any, int | None]] = {key: (value, None)}
         if isinstance(value, tuple) and isinstance(operation, Call) and operation.spec.outputs:
-            parts = {f"{name} {key}": part for name, part in zip(operation.spec.outputs, value, strict=True)}
-        elif isinstance(value, dict) and returns_many(task.stage):
-            parts = {f"{key}/{name}".lstrip("/"): part for name, part in islice(value.items(), 2)}
-        return joined(
-            figure(title, remark("Too large to sample") if is_held(part := _at_hand(held)) else viewer.view(part))
-            for title, held in parts.items()
-        )
+            parts = {f"{name} {key}": (value[part], part) for part, name in enumerate(operation.spec.outputs)}
+        elif isinstance(value, dict) and returns_many(stage):
+            parts = {f"{key}/{name}".lstrip("/"): (member, None) for name, member in islice(value.items(), 2)}
+        return joined(figure(title, self._view(task, _at_hand(held), part)) for title, (held, part) in parts.items())
 
-    def _photos_under(self, task: Task) -> Iterator[Photo]:
-        """The node's own images, or else the nearest one above it, if that was sampled for the same item."""
-        yield from filter(None, map(_photo, task.inputs))
-        nearest = next((stage for stage in above(task.stage)[1:] if is_photo(stage)), None)
-        if nearest in self._photos:
-            at, photo = self._photos[nearest]
-            place = dict(zip(task.stage.axes, task.at, strict=True))
-            if tuple(map(place.get, nearest.axes)) == at:
-                yield photo
+    def _view(self, task: Task, value: Any, part: int | None) -> View:
+        if is_held(value):
+            return remark("Too large to sample")
+        place = dict(zip(task.stage.axes, task.at, strict=True))
+        return self._setting.viewer(task.stage, place, _DETAIL, self._affords, part).view(value)
 
-
-def _photo(task: Task) -> Photo | None:
-    if is_photo(task.stage) and getattr(pixels := _at_hand(task.value), "ndim", 0) >= 2 and pixels.size:
-        return photo_of(pixels, _SIDE)
-    return None
+    def _affords(self, size: int) -> bool:
+        return self._budget.left(SHARE) > decoding_time(size)
 
 
 def _at_hand(value: Any) -> Any:
