@@ -22,7 +22,8 @@ STEPS = [(scoring, False) for scoring in ("raw", "calibrated", "cooccurrence", "
 
 def report(name: str, found: dict[str, Boxes], voc: Path, every: bool = False) -> None:
     truth = {path.stem: read_file(path, Boxes) for path in sorted((voc / "val/annotations").iterdir())}
-    table = evaluate.detections(Many(found), Many(truth)).ap
+    learnt = sorted({*THREE, *(label for boxes in found.values() for label in boxes.labels.tolist())})
+    table = evaluate.detections(Many(found), Many(truth), classes=learnt).ap
     ap = dict(zip(table["label"].tolist(), table["ap_11_point"].tolist(), strict=True))
     shown = ", ".join(f"{label} {ap[label]:.3f}" for label in (ap if every else THREE))
     three = np.mean([ap[label] for label in THREE])

@@ -106,6 +106,11 @@ def test_settings_that_made_it_may_be_repeated_or_stay_loaded(load, saved):
     assert load(GRAPH, {"rounds": 7}).run(model=model, image=flat(1)) == {"score": 6}
 
 
+def test_a_collection_that_no_output_needs_is_skipped(load):
+    graph = load("inputs: {xs: 'Many[int]'}\nnodes: {a: {use: toy.add, x: 1}}\noutputs: {a: $a}")
+    assert graph.run(xs={"one": 1}) == {"a": 1}
+
+
 def test_a_setting_of_a_node_that_no_output_needs_is_refused(load):
     graph = load("nodes: {a: {use: toy.add, x: 1}, spare: {use: toy.add, x: 1}}\noutputs: {a: $a}")
     assert refusals(graph, {"spare.x": 2}) == ["`spare.x` would have no effect, because no output needs `spare`"]

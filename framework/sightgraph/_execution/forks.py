@@ -17,8 +17,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn
 
-from .._graph.model import AxisKind
+from .._graph.model import AxisKind, Source
 from .._plan.stages import Plan, Stage
+from .._values.boxes import Boxes
 from . import jobs
 from .cores import library_threads
 from .executor import CannotTravel, Result
@@ -39,13 +40,22 @@ def portable_stages(plan: Plan, tasks: Tasks, workers: int) -> set[Stage]:
     # A fork has none of the other threads, whose locks it would wait for. A model should be loaded only once.
     if workers < 2 or sys.platform != "linux" or len(os.listdir("/proc/self/task")) > 1 or plan.preflights:
         return set()
+    # Boxes that no node of their item needs are quicker to read here than to fetch from a fork.
+    gathers = [stage.members for stage in plan.stages if stage.members]
+    only_read = {
+        source
+        for source in (edge.source for edge in gathers)
+        if isinstance(source.operation, Source)
+        and Boxes in source.type.options
+        and all(use in gathers for use in source.uses)
+    }
     return {
         stage
         for stage in plan.stages
         if tasks.size([axis for axis in stage.axes if axis.kind <= AxisKind.COLLECTION]) >= _ITEMS_A_FORK * workers
         and all(axis.kind is AxisKind.SWEEP for axis in stage.along)
         and not jobs.returns_many(stage)
-    }
+    } - only_read
 
 
 class Forks:

@@ -60,7 +60,7 @@ class NodeCall:
                 wired[wire] = self._gathered(value, set(kept)) if isinstance(value, dict) or wire.many else value
             elif argument.default is not REQUIRED:
                 fixed[name] = argument.default
-            elif argument.type.optional:
+            elif argument.type.optional and not argument.type.many:  # In `Many[X | None]`, only members can be None.
                 fixed[name] = None
             else:
                 outputs: dict[str, Value] = {field: Absent(t.member) for field, t in named.items()}

@@ -122,6 +122,7 @@ def _useless(graph: CheckedGraph, arguments: Mapping[str, Position], saved: Sequ
     links, steps = graph.links, graph.needed_for(graph.outputs)
     live = links.with_inputs(s.name for s in steps if isinstance(s.operation, Call | Source) and not s.is_supplied)
     connected = links.above(OUTPUTS)
+    sources = {s.name for s in graph.steps if isinstance(s.operation, Source)}
     for name, position in arguments.items():
         owner = links.owner(name)
         if owner in live or any(step.is_supplied and step.name == name for step in steps):
@@ -134,9 +135,7 @@ def _useless(graph: CheckedGraph, arguments: Mapping[str, Position], saved: Sequ
                 node = replacing[0].step.name
                 message = f"`{name}` would have no effect, because `{node}` is supplied"
                 yield Fault("unused", message, position, f"leave it out, or leave out `{node}` to make that anew")
-        elif owner not in connected and not any(
-            s.name == owner and s.type.is_data and not s.inputs for s in graph.steps
-        ):
+        elif owner not in connected and not (owner in graph.inputs and owner in sources):
             message = f"`{name}` would have no effect, because no output needs `{owner}`"
             yield Fault("unused", message, position, "leave it out")
 
