@@ -94,6 +94,14 @@ def test_large_photos_and_masks_are_never_decoded_for_the_report(tmp_path, monke
             assert all(near(p[50, 50], color) for p, color in zip(drawn, [RED, RED, (223, 82, 0)] * 3, strict=True))
 
 
+@pytest.mark.usefixtures("ample_time")
+def test_pictures_shrink_so_that_the_first_items_fit(graph_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(gallery, "_BYTES_FOR_DRAWING", 2_500_000)
+    noise = np.random.default_rng(0).integers(256, size=(380, 380, 3), dtype=np.uint8)
+    graph_of(corner, image="Image").run(image=[noise] * 24, output=tmp_path)
+    assert len(pictures(gallery_of(tmp_path))) == 48
+
+
 def test_items_that_are_not_drawn_have_their_photos(browser, graph_of, tmp_path, monkeypatch):
     monkeypatch.setattr(budget, "_MOST", 0)
     monkeypatch.setattr(keeper, "MOST_ITEMS", 1)

@@ -80,6 +80,13 @@ def as_photo(kept: Miniature, side: int) -> Photo:
     return Photo(painting.shrunk(kept.opened(), side), *kept.full_size)
 
 
+def at_most(kept: Miniature, side: int) -> Miniature:
+    """A picture, made smaller if it is well over this side."""
+    if kept.size[0] * kept.size[1] <= 1.2 * side**2:
+        return kept
+    return _picture(painting.shrunk(kept.opened(), side), kept.note, kept.full_size)
+
+
 def _picture(pixels: PIL.Image.Image, note: str, full_size: tuple[int, int]) -> Miniature:
     return Miniature("picture", base64.b64encode(painting.jpeg(pixels)).decode(), note, pixels.size, full_size)
 

@@ -16,7 +16,7 @@ from .markup import Html, part_of, shortened, tag
 _COLUMNS_SHOWN = 24
 _PARTS_SHOWN = 16
 _CELLS_A_ROW = 60  # What a table may embed, for each row that it shows.
-_FEWEST_SORTED = 5
+_FEWEST_SORTED = 10
 _DIGITS = re.compile(r"\d+")
 
 
@@ -98,7 +98,7 @@ def brief(value: Any, depth: int = 2) -> str:
 
 
 def _cell(value: Any) -> str:
-    return tag("td", brief(value)) if isinstance(value, str | bool) else f'<td class="number">{brief(value)}</td>'
+    return tag("td.text", brief(value)) if isinstance(value, str | bool) else f"<td>{brief(value)}</td>"
 
 
 def _ends(values: NDArray[Any], count: int) -> Iterator[list[int]]:

@@ -15,7 +15,7 @@ from .._values.segments import Segments
 from .._values.table import Table
 from . import painting, tables
 from .markup import Content, Html, part_of, prose, shortened, tag
-from .miniatures import Detail, Look, Miniature, miniature
+from .miniatures import Detail, Look, Miniature, at_most, miniature
 from .painting import Photo
 from .preview import Preview
 
@@ -78,7 +78,8 @@ class Viewer:
                 drawn = painting.regions(value.opened(), photo and painting.enlarged(photo, self.detail.side))
                 return picture(drawn, value.note + why)
             case Miniature():
-                return embedded(value.text, "image/jpeg", value.size, value.note)
+                fitted = at_most(value, self.detail.side)
+                return embedded(fitted.text, "image/jpeg", fitted.size, fitted.note)
             case np.ndarray() if small := miniature(value, self.detail, self.look):
                 return self._view(small, None, None)
             case np.ndarray(shape=(3, 3)):

@@ -17,7 +17,7 @@ from .._formats.catalog import formats_of, reader_for
 from .._inputs.supply import File
 from .._previews import views
 from .._previews.markup import Content, Html, part_of, prose, tag
-from .._previews.miniatures import Detail, as_photo, of_photo
+from .._previews.miniatures import Detail, at_most
 from .._previews.notebook import group
 from .._previews.painting import read_photo
 from .._previews.views import View, figure, remark
@@ -27,7 +27,7 @@ from .._values.porttype import Fit, PortType
 from .._values.table import Table
 from .budget import Budget
 from .frames import is_image
-from .keeper import BROWSERS_SHOW, MEMBERS_SHOWN, MOST_ITEMS
+from .keeper import BROWSERS_SHOW, FIRST_ITEMS, MEMBERS_SHOWN, MOST_ITEMS
 from .setting import LARGE, SMALL, Setting
 
 _MOST_BYTES = 8 << 20
@@ -52,12 +52,16 @@ class Gallery:
         self.pictures = [n for n, stage in setting.stages.items() if _SHOWN_AS_FILES.fit(stage.type) is Fit.ALWAYS]
 
     def articles(self, items: Sequence[Item], detail: Detail) -> list[bytes]:
-        """For as many of the first items as time and room allow."""
+        """For as many of the first items as time and room allow. Pictures shrink to make room for the very first."""
         made: list[bytes] = []
         for item in items[:MOST_ITEMS]:
             if self._size > _BYTES_FOR_DRAWING or not self._budget.affords_an_item():
                 break
             made.append(self.article(item, detail, described=not made).encode())
+            if (waiting := min(len(items), FIRST_ITEMS) - len(made)) > 0:
+                room = max(0, _BYTES_FOR_DRAWING - self._size) / waiting / len(made[-1])
+                side = min(SMALL.side, max(views.TILE_SIDE, int(detail.side * room**0.5)))
+                detail = detail if detail is LARGE else detail._replace(side=side)
         return made
 
     def article(self, item: Item, detail: Detail, described: bool = True) -> Html:
@@ -65,7 +69,9 @@ class Gallery:
         figures, large, started = [], False, time.thread_time()
         for stage, at in self._setting.inputs(names or list(self._setting.stages), item.key) if item.key else ():
             if photo := self._setting.keeper.photo(self._setting.photo(stage), at, lambda _: True):
-                figures.append(figure(stage.name, views.Viewer().view(photo._replace(note=f"input, {photo.note}"))))
+                figures.append(
+                    figure(stage.name, views.Viewer(detail).view(photo._replace(note=f"input, {photo.note}")))
+                )
                 large |= photo.full_size[0] * photo.full_size[1] > _LARGE_PHOTO
         self._size += sum(map(len, figures))
         read = time.thread_time()
@@ -91,15 +97,14 @@ class Gallery:
         for stage, at in self._setting.inputs(list(item.outputs or self._setting.stages), item.key):
             entry = keeper.entry(stage, at)
             link = _file_address(entry.path) if isinstance(entry, File) else ""
-            if link.lower().endswith(BROWSERS_SHOW):
+            if link and not keeper.is_unshowable(stage, at):
                 yield stage.name, link, link
             elif self._size < _MOST_BYTES and (photo := keeper.kept(self._setting.photo(stage), at)):
-                if max(photo.size) > 2 * views.TILE_SIDE:
-                    photo = of_photo(as_photo(photo, views.TILE_SIDE))
+                photo = at_most(photo, views.TILE_SIDE)
                 self._size += len(photo.text)
                 yield stage.name, link, f"data:image/jpeg;base64,{photo.text}"
-            elif link:
-                yield stage.name, link, ""
+            elif entry:
+                yield stage.name, link, link if link.lower().endswith(BROWSERS_SHOW) else ""
 
     def _files(self, item: Item) -> Iterator[tuple[str, str, str]]:
         """The output, the key within it and the address of each."""
@@ -116,7 +121,7 @@ class Gallery:
         if isinstance(written, Path):
             return self._figure(name, name, key, written, detail, doc)
         members = [
-            self._figure(inner, name, f"{key}/{inner}" if key else inner, path, SMALL, None)
+            self._figure(inner, name, f"{key}/{inner}" if key else inner, path, min(detail, SMALL), None)
             for inner, path in islice(written.items(), MEMBERS_SHOWN)
             if path
         ]

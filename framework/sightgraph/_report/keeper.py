@@ -32,10 +32,9 @@ from .._previews.views import TILE_SIDE
 from .._values.table import Table
 from .frames import MAP
 
-MOST_ITEMS, MEMBERS_SHOWN = 100, 24
+MOST_ITEMS, FIRST_ITEMS, MEMBERS_SHOWN = 100, 24, 24
 BROWSERS_SHOW = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".webp", ".avif")
 
-_FIRST_ITEMS = 24
 _MOST_MEMBERS = 64  # More than are shown, since they finish in no fixed order.
 _ROOM, _ROOM_OF_FIRST_ITEMS, _ROOM_OF_TILES = 6 << 20, 32 << 20, 12 << 20
 _LARGE_ARRAY, _LARGE_TABLE = 1 << 20, 1000  # Pixels and cells. What is smaller is soon read back from its file.
@@ -84,9 +83,9 @@ class Keeper:
             return None
         wanted = [s for s, stills in wishes.items() if (s, task.at) not in self._kept and any(f() for f in stills)]
         rank = max(map(self._rank, task.stage.axes, task.at), default=0)
-        if rank < MOST_ITEMS and self._size < (_ROOM_OF_FIRST_ITEMS if rank < _FIRST_ITEMS else _ROOM):
+        if rank < MOST_ITEMS and self._size < (_ROOM_OF_FIRST_ITEMS if rank < FIRST_ITEMS else _ROOM):
             orders = [_Order(*subject[1:]) for subject in wanted]
-        elif self._size < _ROOM_OF_TILES and self._is_unshowable(task.stage, task.at):
+        elif self._size < _ROOM_OF_TILES and self.is_unshowable(task.stage, task.at):
             orders = [_Order(subject.part, subject.look, _TILE) for subject in wanted]
         else:
             return None
@@ -130,13 +129,15 @@ class Keeper:
         supply = self._supplies.get(stage)
         return supply.entries.get(supply.key_for(stage.axes, "".join(at))) if supply else None
 
+    def is_unshowable(self, stage: Stage, at: At) -> bool:
+        """Whether it is an input's file that a browser cannot read, or a map, which it may show as black."""
+        entry = self.entry(stage, at)
+        return isinstance(entry, File) and (MAP in stage.type.options or not entry.path.lower().endswith(BROWSERS_SHOW))
+
     def _rank(self, axis: Axis, key: str) -> int:
         if axis.kind <= AxisKind.COLLECTION:
             return self._ranks[axis.root].get(key, MOST_ITEMS)
         return 0 if axis.kind is AxisKind.RETURNED or key in islice(axis.values, MEMBERS_SHOWN) else MOST_ITEMS
-
-    def _is_unshowable(self, stage: Stage, at: At) -> bool:
-        return isinstance(entry := self.entry(stage, at), File) and not entry.path.lower().endswith(BROWSERS_SHOW)
 
     def _put(self, subject: Subject, at: At, small: Miniature, cached: bool) -> None:
         with self._lock:

@@ -76,9 +76,8 @@ function linkedFigure(title, href, src, note) {
 
 // An item that has no embedded views shows its files.
 function linkedArticle(key, { failed, photos, files }) {
-  const figures = photos.map(([name, href, src]) =>
-    linkedFigure(name, href, src, src ? "input" : "not shown, since browsers cannot read its format"),
-  );
+  const why = (href) => `not shown, since ${href ? "browsers cannot read its format" : "it has no file"}`;
+  const figures = photos.map(([name, href, src]) => linkedFigure(name, href, src, src ? "input" : why(href)));
   for (const [output, inner, href] of files) {
     const shows = index.pictures.includes(output) && /\.(png|jpg)$/.test(href);
     const note = shows ? "from the folder" : "not drawn, since the report ran out of time or room";

@@ -120,9 +120,10 @@ class Setting:
         )
 
     def _detail(self, stage: Stage) -> Detail:
+        """Only the report shows anything large."""
         items = [len(self._keys[axis.root]) for axis in _outer(stage.axes)]
         few = len(items) == len(stage.axes) and all(count <= FEW_ITEMS and not self._has_whole for count in items)
-        return LARGE if few else SMALL
+        return LARGE if few and self.formats else SMALL
 
     def _place(self, axes: Sequence[Axis], parts: list[str]) -> dict[Axis, str] | None:
         """Keys can hold slashes themselves, and the results of a single item leave its key out."""
