@@ -29,6 +29,7 @@ __all__ = [
 ]
 
 _LIKELY = -0.5
+_APART = 0.3  # The IoU up to which two boxes may be of different objects.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def score_proposals(
     count
         The most proposals to score.
     keep
-        How many to keep for each class. Any others that score −0.5 or more are kept too.
+        How many to keep for each class. Any others that score −0.5 or more, away from those, are kept too.
     prior
         A score falls by this times the logarithm of the proposal's rank.
     """
@@ -93,7 +94,11 @@ def score_proposals(
     scores -= prior * np.log1p(np.arange(len(corners)))[:, None]
     order = np.argsort(-scores, axis=0, kind="stable")
     ranked = np.take_along_axis(scores, order, 0)
-    ranks, labels = np.nonzero((np.arange(len(ranked)) < keep)[:, None] | (ranked >= _LIKELY))
+    kept = (np.arange(len(ranked)) < keep)[:, None] | (ranked >= _LIKELY)
+    for label in np.flatnonzero(kept[keep:].any(axis=0)):
+        first, others = np.split(corners[order[:, label]], [keep])
+        kept[keep:, label] &= iou(others, first).max(axis=1) <= _APART
+    ranks, labels = np.nonzero(kept)
     return best(Boxes(corners[order[ranks, labels]], ranked[ranks, labels], np.array(classes.names)[labels]))
 
 
