@@ -178,7 +178,7 @@ class Run:
             if memory:
                 stack.callback(memory.settle)
             stack.enter_context(library_threads.limited())
-            stack.enter_context(startup.watch)
+            startup.listen_to_numba()
             stack.callback(scheduler.stop, _PATIENCE)
             self._tell("sightgraph_run_started", summary=summary)
             scheduler.start(performer, remote, recalls=bool(memory))

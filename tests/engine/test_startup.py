@@ -1,6 +1,5 @@
 """Compiling, importing and loading are recorded apart from a node's own time."""
 
-import importlib._bootstrap
 import json
 import threading
 
@@ -12,7 +11,6 @@ from sightgraph._nodes import startup
 from support.files import install, photos, write
 
 PLUGIN = """
-import importlib
 from sightgraph import Image, loading, node
 from sightgraph._execution import evaluator
 from sightgraph._nodes import startup
@@ -28,8 +26,9 @@ evaluator.perf_counter = startup.perf_counter = read  # Only these nodes move th
 
 @node
 def compiles(image: Image) -> int:
-    import numba
-    from numba.extending import overload
+    with loading():
+        import numba
+        from numba.extending import overload
 
     def slow_to_compile():
         pass
@@ -44,7 +43,8 @@ def compiles(image: Image) -> int:
 
 @node
 def imports(x: int) -> int:
-    importlib.import_module("slow_to_import")
+    with loading():
+        import slow_to_import
     Time.now += 1
     return x
 
@@ -148,9 +148,3 @@ def test_waiting_for_a_helper_that_loads_is_start_up(engine, time, monkeypatch):
         return len(work.map(step, range(2)))
 
     assert record_of(engine, spreads) == (0, 100)
-
-
-def test_imports_are_watched_only_during_a_run(engine):
-    before = dict(vars(importlib._bootstrap))
-    record_of(engine, lambda: 1)
-    assert vars(importlib._bootstrap) == before

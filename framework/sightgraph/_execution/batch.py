@@ -66,7 +66,8 @@ class Batch:
         tasks = [task.detached(task.stage) for task in self.tasks]  # An executor may run a job again.
         evaluator = Evaluator(self.seed, self._sendable, lambda _: Work())
         outcomes, modules = [], 0
-        with library_threads.limited(), startup.watch:
+        startup.listen_to_numba()
+        with library_threads.limited():
             for order in self.orders:
                 if modules != len(sys.modules):
                     modules = len(sys.modules)

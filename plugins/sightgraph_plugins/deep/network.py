@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from sightgraph import Image
+from sightgraph import Image, loading
 
 from .batching import Batcher
 from .models import ModelFiles
@@ -62,7 +62,7 @@ class Network:
 
 def network(files: ModelFiles, device: str, precision: str) -> Network:
     """Loaded once, however many threads ask at the same time."""
-    with _loading:
+    with loading(), _loading:
         return _recent(files, *placement(device, precision))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, node
+from sightgraph import Image, loading, node
 from sightgraph_plugins.features import FeatureKind, Pyramid, build_pyramid
 from sightgraph_plugins.image import resample, shape_at, to_uint8
 from sightgraph_plugins.learn import unit
@@ -29,7 +29,8 @@ def _model_version(model: str, revision: str | None, device: str, precision: str
     if not (find_spec("torch") and find_spec("transformers")):
         command = f'{quote(sys.executable)} -m pip install "sightgraph[deep]"'
         raise ValueError(f"learned features need torch and transformers. Install them with: {command}")
-    from .network import placement
+    with loading():
+        from .network import placement
 
     # A saved model is tied to the first line alone, so it can move to another device.
     return f"{locate(model, revision).revision}\n{' '.join(placement(device, precision))}"
@@ -108,7 +109,8 @@ def embedding(
 
 
 def _network(model: str, revision: str | None, device: str, precision: str) -> "Network":
-    from .network import network
+    with loading():
+        from .network import network
 
     return network(locate(model, revision), device, precision)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Many, node
+from sightgraph import Many, loading, node
 from sightgraph_plugins.learn import unit
 
 from .descriptions import Description
@@ -59,7 +59,8 @@ def fit_basis(
     whitening
         0 keeps the axes' variances, and 1 makes them equal. Without any, sky against not sky outweighs all else.
     """
-    from sklearn.utils.extmath import randomized_svd
+    with loading():
+        from sklearn.utils.extmath import randomized_svd
 
     sample = [descriptions[key] for key in list(descriptions)[:: 1 + len(descriptions) // _MOST_PHOTOS]]
     if not any(len(part.values) for part in sample):

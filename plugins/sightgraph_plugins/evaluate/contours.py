@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Labels, Many, Map, Table, Work, node
+from sightgraph import Labels, Many, Map, Table, Work, loading, node
 from sightgraph_plugins.image import disc
 
 from .curves import envelope
@@ -56,7 +56,8 @@ def boundaries(
     thresholds
         How many. They keep from 0.2% to all of the positive pixels, in equal ratios, so a map's scale is free.
     """
-    from scipy.ndimage import maximum_filter, minimum_filter
+    with loading():
+        from scipy.ndimage import maximum_filter, minimum_filter
 
     if not truth:
         raise ValueError("there is no ground truth to score against")
@@ -142,7 +143,8 @@ def _strength(key: str, result: Map | None, shape: tuple[int, ...]) -> Map:
 
 
 def _thinned(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    from skimage.morphology import skeletonize
+    with loading():
+        from skimage.morphology import skeletonize
 
     return np.asarray(skeletonize(mask))
 

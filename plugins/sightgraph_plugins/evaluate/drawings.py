@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Format, FormatError, hookimpl
+from sightgraph import Format, FormatError, hookimpl, loading
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,8 @@ class Drawings:
 
 def read_bsds(content: bytes) -> Drawings:
     """The drawings in a `groundTruth` .mat file of BSDS500."""
-    from scipy.io import loadmat
+    with loading():
+        from scipy.io import loadmat
 
     try:
         people = loadmat(io.BytesIO(content))["groundTruth"].ravel()

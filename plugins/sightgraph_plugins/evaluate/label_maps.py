@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Labels, Work
+from sightgraph import Labels, Work, loading
 
 VOID = 255
 _LOW, _HIGHEST = 40, 200  # Data sets count their classes from 0 or 1, and COCO-Stuff has 182.
@@ -40,7 +40,8 @@ def keys_with_void(numbers: Mapping[str, NDArray[np.int32]]) -> set[str]:
 
 def closed_gaps(labels: Labels, reach: float) -> Labels:
     """Unlabelled pixels within `reach` of a label take the nearest. Drawn polygons leave such gaps between them."""
-    from scipy import ndimage
+    with loading():
+        from scipy import ndimage
 
     if labels.min() < 0:
         raise ValueError(f"true labels count from 0, which is unlabelled, but one is {labels.min()}")

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from sightgraph import Labels, Many, Table, Work, node
+from sightgraph import Labels, Many, Table, Work, loading, node
 
 from .drawings import Drawings
 from .label_maps import VOID, closed_gaps, keys_with_void, numbers_in, result_for
@@ -37,7 +37,8 @@ def covering(
     ----------
     Arbeláez, Maire, Fowlkes and Malik, "Contour Detection and Hierarchical Image Segmentation", PAMI 2011.
     """
-    from skimage.measure import label
+    with loading():
+        from skimage.measure import label
 
     void = keys_with_void(numbers_in(truth, work))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Image, node
+from sightgraph import Image, loading, node
 from sightgraph_plugins.image import blur, resample, to_uint8
 
 __all__ = ["Gist", "scene_gist"]
@@ -73,7 +73,8 @@ def scene_gist(
     ----------
     Oliva and Torralba, "Modeling the Shape of the Scene", IJCV 2001.
     """
-    from scipy import fft
+    with loading():
+        from scipy import fft
 
     square = resample(to_uint8(image), (side, side)).astype(np.float32)
     padded = np.pad(_prefiltered(square), side // 8, "symmetric")
@@ -112,7 +113,8 @@ def _cell_weights(count: int, grid: int) -> NDArray[Any]:
 
 @lru_cache(maxsize=8)
 def _bands(side: int, grid: int) -> list[_Band]:
-    from scipy.fft import next_fast_len
+    with loading():
+        from scipy.fft import next_fast_len
 
     margin = side // 8
     period, bands = side + 2 * margin, []

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sightgraph import Image
+from sightgraph import Image, loading
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,10 +21,11 @@ def plotted(draw: Callable[["Figure"], object], width: int, height: int) -> Imag
 
     matplotlib is slow to import, so only this loads it.
     """
-    with _DRAWING, _default_style():
+    with loading():
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
+    with _DRAWING, _default_style():
         figure = Figure(figsize=(width / _DOTS_AN_INCH, height / _DOTS_AN_INCH), dpi=_DOTS_AN_INCH)
         draw(figure)
         pixels, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from sightgraph import Image, Map, Mask, node
+from sightgraph import Image, Map, Mask, loading, node
 
 from .maps import to_map
 
@@ -58,12 +58,15 @@ def threshold(
 
 def _chosen_level(values: Map, method: Method) -> float:
     """For values that span 0..1."""
-    from skimage import filters
+    with loading():
+        from skimage.filters import thresholding
 
     if method == "mean":
         return float(values.mean())
     if method == "li":  # From its usual start at the mean, it settles in the noise if objects are few.
-        return float(filters.threshold_li(values, tolerance=1 / _BINS, initial_guess=_chosen_level(values, "otsu")))
+        return float(
+            thresholding.threshold_li(values, tolerance=1 / _BINS, initial_guess=_chosen_level(values, "otsu"))
+        )
     # These name the middle of the background's last bin, all of which is background.
     bins = 256 if method == "triangle" else _BINS  # It looks for the highest bin, which fine ones make noisy.
-    return float(getattr(filters, f"threshold_{method}")(values, nbins=bins)) + 0.5 / bins
+    return float(getattr(thresholding, f"threshold_{method}")(values, nbins=bins)) + 0.5 / bins

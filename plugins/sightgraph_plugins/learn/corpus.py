@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sightgraph import loading
+
 __all__ = ["Corpus"]
 
 
@@ -67,7 +69,8 @@ class Corpus:
 
     def matrix(self) -> Any:
         """The counts as a documents × words `scipy.sparse.csr_array`."""
-        from scipy.sparse import csr_array
+        with loading():
+            from scipy.sparse import csr_array
 
         return csr_array((self.counts, self.words, self.starts), shape=(len(self), self.vocabulary))
 

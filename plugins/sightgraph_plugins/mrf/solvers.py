@@ -5,6 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from sightgraph import loading
+
 from .flow import SINK, SOURCE, max_flow
 from .network import Network
 
@@ -19,7 +21,8 @@ def solver_named(name: Solver) -> Callable[[Network, int], None]:
 
 
 def _pymaxflow(network: Network, nodes: int) -> None:
-    import maxflow  # It is GPL, so only those who ask for it load it.
+    with loading():
+        import maxflow  # It is GPL, so only those who ask for it load it.
 
     if not nodes:
         return

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Many, Work, node
+from sightgraph import Many, Work, loading, node
 from sightgraph_plugins.boxes import iou
 
 from .encoding import Encoding, Photo
@@ -79,7 +79,8 @@ def train_regressors(
     Girshick, Donahue, Darrell and Malik, "Rich Feature Hierarchies for Accurate Object Detection and Semantic
     Segmentation", CVPR 2014.
     """
-    from sklearn.linear_model import ridge_regression
+    with loading():
+        from sklearn.linear_model import ridge_regression
 
     labels = {key: set(part.labels) for key, part in offsets.items()}
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from sightgraph import Labels, Map, Mask, Table, node
+from sightgraph import Labels, Map, Mask, Table, loading, node
 from sightgraph_plugins.image import check_same_size, fill_holes, to_map
 
 from .regions import label_count
@@ -45,8 +45,9 @@ def peaks(
     ----------
     Vincent, "Morphological Grayscale Reconstruction in Image Analysis", IEEE Transactions on Image Processing 1993.
     """
-    from scipy.ndimage import find_objects
-    from skimage.morphology import local_maxima, reconstruction
+    with loading():
+        from scipy.ndimage import find_objects
+        from skimage.morphology import local_maxima, reconstruction
 
     check_same_size(values=to_map(values), mask=mask)
     parts = np.ones(values.shape, np.int32) if mask is None else components(mask)
@@ -76,7 +77,8 @@ def watershed(
     ----------
     Beucher and Meyer, "The Morphological Approach to Segmentation: The Watershed Transformation", 1993.
     """
-    from skimage import segmentation
+    with loading():
+        from skimage import segmentation
 
     check_same_size(values=to_map(values), seeds=seeds, mask=mask)
     relief = -values if regions == "bright" else values
@@ -98,7 +100,8 @@ def trim(labels: Labels, values: Map, *, share: Annotated[float, Field(ge=0, le=
     share
         Of a region's own upper quartile, which a pixel must reach or be enclosed by. A blurred edge lies at a half.
     """
-    from skimage.measure import regionprops
+    with loading():
+        from skimage.measure import regionprops
 
     check_same_size(labels=labels, values=to_map(values))
     label_count(labels)

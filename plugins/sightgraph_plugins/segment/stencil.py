@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import kernel
+from sightgraph import kernel, loading
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -74,7 +74,8 @@ class Stencil:
 
     def to_sparse(self) -> "csr_array":
         """The same matrix for scipy, over the pixels in reading order."""
-        from scipy.sparse import csr_array, eye_array
+        with loading():
+            from scipy.sparse import csr_array, eye_array
 
         count = self.height * self.width
         numbers = np.zeros(self.length, np.int32)

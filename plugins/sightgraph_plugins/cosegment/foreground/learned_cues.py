@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Labels
+from sightgraph import Labels, loading
 
 from ..arrays import Floats, squared_distances, unit
 from .patches import Patches
@@ -120,7 +120,8 @@ def _component_cues(own: Floats, theirs: Floats, frame: Floats) -> list[Floats]:
 
 def _shares(labels: Labels, grid: tuple[int, ...]) -> Any:
     """A sparse matrix of the share of each patch that lies in each cell."""
-    from scipy.sparse import csr_array
+    with loading():
+        from scipy.sparse import csr_array
 
     rows, columns = (np.arange(side) * cells // side for side, cells in zip(labels.shape, grid, strict=False))
     owners: NDArray[np.integer] = labels.ravel()

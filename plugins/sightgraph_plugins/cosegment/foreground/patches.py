@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sightgraph import Boxes, Image, Labels, node
+from sightgraph import Boxes, Image, Labels, loading, node
 from sightgraph_plugins.image import blur, convert, derivatives
 from sightgraph_plugins.segment import Edges, RegionGraph, region_graph, region_means
 
@@ -122,10 +122,11 @@ def describe_patches(image: Image, regions: Labels, edges: Edges, proposals: Box
 
 def _paths(graph: RegionGraph, edges: Edges, unlike: Floats) -> tuple[Floats, Floats]:
     """For every two regions: the least sum of the borders between them, and the least that the highest can be."""
-    from scipy.cluster.hierarchy import cophenet, linkage
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-    from scipy.spatial.distance import squareform
+    with loading():
+        from scipy.cluster.hierarchy import cophenet, linkage
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
+        from scipy.spatial.distance import squareform
 
     count = len(graph)
     if count == 1:

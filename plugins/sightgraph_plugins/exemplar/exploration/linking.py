@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sightgraph import Table, node
+from sightgraph import Table, loading, node
 
 from .similarity import Similarity
 
@@ -30,7 +30,8 @@ class PhotoGraph:
 
     def to_networkx(self) -> "networkx.Graph":
         """Nodes are keys, and each edge has a `weight`."""
-        import networkx
+        with loading():
+            import networkx
 
         graph = networkx.Graph()
         graph.add_nodes_from(self.keys)
@@ -69,7 +70,8 @@ def link_photos(
 
 def write_graphml(graph: PhotoGraph) -> bytes:
     """A character that XML cannot hold is written as its Python escape."""
-    import networkx
+    with loading():
+        import networkx
 
     named = networkx.relabel_nodes(graph.to_networkx(), lambda key: _NOT_XML.sub(lambda c: ascii(c[0])[1:-1], key))
     file = io.BytesIO()

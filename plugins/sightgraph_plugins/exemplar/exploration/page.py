@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from itertools import pairwise
 
-from sightgraph import Table, node
+from sightgraph import Table, loading, node
 
 from ..search import Index
 from .linking import PhotoGraph
@@ -25,7 +25,8 @@ def render_page(graph: PhotoGraph, tour: Table, similarity: Similarity, index: I
 
     It holds the index's copies of the photos, so it opens from disk with no network.
     """
-    import jinja2
+    with loading():
+        import jinja2
 
     numbers, network = {key: number for number, key in enumerate(index.keys)}, graph.to_networkx()
     photos = [
