@@ -18,6 +18,7 @@ Factor = Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
 
 LONGEST_STEP = 2**0.5  # Between a warp's samples, in pixels. OpenCV's warps do not average, so longer ones alias.
 
+_SLIGHT = 0.95  # Down to this ratio, interpolating a side is as good as averaging it.
 _MOST_CHANNELS = 4  # That OpenCV averages over areas.
 _MOST_PIXELS = 250_000_000  # As for a picture that is read.
 
@@ -124,12 +125,11 @@ def resample(pixels: Pixels, shape: tuple[int, ...], *, nearest: bool = False) -
         return _resample_deep(pixels, height, width)
     if nearest:
         return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
-    # In two steps, since OpenCV averages neither side if one of them grows.
-    shrunk = min(height, pixels.shape[0]), min(width, pixels.shape[1])
-    for (rows, columns), method in ((shrunk, cv2.INTER_AREA), ((height, width), cv2.INTER_LINEAR)):
-        if pixels.shape[:2] != (rows, columns):
-            pixels = cast(Pixels, cv2.resize(pixels, (columns, rows), interpolation=method))
-    return pixels
+    ratios = height / pixels.shape[0], width / pixels.shape[1]
+    if min(ratios) < _SLIGHT and max(ratios) > 1:  # OpenCV averages neither side if one of them grows.
+        pixels = resample(pixels, (min(height, pixels.shape[0]), min(width, pixels.shape[1])))
+    method = cv2.INTER_AREA if height * width < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
+    return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))
 
 
 def _resample_deep(pixels: Pixels, height: int, width: int) -> Pixels:
