@@ -13,7 +13,7 @@ set:
   exemplar.cells: 60
   hits.windows: 100
   hits.part: 2
-  shortlist: 30
+  tried.usual: 30
   coarse.patch: 4
   coarse.rigidity: 2
   refined.sizes: [320, 320, 320, 480]

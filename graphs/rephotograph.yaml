@@ -1,7 +1,7 @@
 description: Find the modern view of an old photo or a painting, align the two by a homography, and blend them.
 extends: exemplar-search
 inputs:
-  shortlist: {type: int, default: 100, doc: How many of the best search results to try to align.}
+  shortlist: {type: int, default: null, doc: "How many search results to try to align. By default 100, or `count`."}
   flips: {type: "Literal[False]", default: false, doc: A mirror image cannot be aligned.}
 set: {entries.longest: 800, scanned.count: $tried, ranked.count: $tried}
 nodes:

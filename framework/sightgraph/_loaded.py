@@ -146,11 +146,11 @@ class Graph:
         if cache := self._resources.cache:
             avoided.append(os.path.realpath(cache.folder))
         bindings = self._bind(variant, wanted, given, arguments, avoided)
-        if kept := inherited(graph, bindings.supplies, {*arguments, *self._settings}):
+        if kept := inherited(graph, bindings.supplies):
             notes += [f"`{name}` is {value}, as it was when the supplied file was made" for name, value in kept.items()]
             variant = self._variant(frozenset(given), overrides | kept, saved)
             graph, bindings = variant.graph, self._bind(variant, wanted, given, arguments, avoided)
-        shape = (wanted, bindings.shared, folder is not None)
+        shape = (wanted, bindings.shared, folder is not None, bindings.single)
         if shape not in variant.plans:
             variant.plans[shape] = plan(graph, *shape)
         origins = {step.name: supply.origin for step, supply in bindings.supplies.items()}

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -76,6 +77,7 @@ class Run:
         self._tasks = Tasks(bindings.keys)
         self._counted = max(plan.roots, key=lambda root: (self._tasks.size(root.axes), len(root.axes)))
         self._deliveries: weakref.ref[Generator[Task]] | None = None
+        self._awaited = False  # Whether files are used only at the end. A caller that streams may move each away.
         summary.total = self._tasks.size(self._counted.axes)
 
     def cancel(self) -> None:
@@ -93,9 +95,16 @@ class Run:
         if deliveries := self._deliveries and self._deliveries():
             deliveries.close()
 
+    def wait(self) -> Summary:
+        """Run to the end, and keep no results. Failures are in the summary."""
+        self._awaited = True
+        deque(self._start(), maxlen=0)
+        return self.summary
+
     def results(self) -> dict[str, Any]:
         """Run to the end. An output with a collection's axis is a `Many` by key. Raises RunError on a failure."""
         found: dict[Stage, dict[At, Item]] = {root: {} for root in self._plan.roots}
+        self._awaited = True
         for task in self._start():
             found[task.stage][task.at] = task.value
         results = Results(presenter=self._presenter)
@@ -150,7 +159,11 @@ class Run:
         folder = samples = keeper = None
         if summary.output is not None:
             folder = OutputFolder(
-                summary.output, summary.graph, self._plan.models, lambda: chain(self._bindings.files(), watch.files())
+                summary.output,
+                summary.graph if self._full else None,
+                self._plan.models,
+                self._bindings.keys[ITEM] if self._bindings.single else (),
+                lambda: chain(self._bindings.files(), watch.files()),
             )
             folder.open()
             observers.add(Recorder(folder))
@@ -185,7 +198,7 @@ class Run:
             yield from self._listen(scheduler, performer, folder)
             for failure in self._disturbances(watch, folder):
                 self._fail(failure)
-            if folder and self._full:
+            if folder:
                 folder.retire_others(self._plan.outputs)
             if samples and memory:
                 samples.share(memory, self._tasks)
@@ -213,7 +226,7 @@ class Run:
                     yield changed_during_run(stage.name, "what it loads")
         except InputError as error:
             yield Failure("", "preflight", error.faults[0].message)
-        if folder and (names := folder.losses()):
+        if folder and (names := folder.losses(results=self._awaited)):
             yield Failure("", "output", f"files in {folder.path} were deleted during the run: {listing(names, 3)}")
 
     def _fail(self, failure: Failure) -> None:

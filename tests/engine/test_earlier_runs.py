@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sightgraph import Image, InputError, Many, RunError, read_file
+from sightgraph import Image, InputError, Many, RunError, hookimpl, read_file
 from support import toy
 from support.files import flat, photos, results, write
 
@@ -41,6 +41,14 @@ def test_an_earlier_model_is_kept_under_a_name_that_the_run_gives(load, tmp_path
     assert (out / "earlier/1/model.npz").read_bytes() == before
     assert record(out)["moved"] == {"model.npz": "earlier/1/model.npz"}
     assert (out / "model.npz").exists() != bool(run.summary.failures)
+
+
+def test_a_model_of_a_single_file_is_kept_too(load, engine, tmp_path):
+    engine.register(lambda image: toy.train(Many({"one": image})), "host.fit")
+    graph = load("inputs: {image: Image}\nnodes: {model: {use: host.fit, image: $image}}\noutputs: {model: $model}")
+    before = graph.run(image=flat(1), output=tmp_path / "out")["model"].read_bytes()
+    graph.run(image=flat(9), output=tmp_path / "out")
+    assert (tmp_path / "out/earlier/1/model/image.npz").read_bytes() == before
 
 
 def test_each_earlier_model_is_kept_once(load, tmp_path):
@@ -161,6 +169,54 @@ def test_calls_with_no_output_in_common_can_share_a_folder(load, tmp_path):
     for arguments in ({"x": 1}, {"y": 2}):
         graph.run(arguments, output=tmp_path / "out")
     assert list(results(tmp_path / "out")) == ["a.json", "b.json"]
+
+
+def test_only_the_items_that_a_run_makes_lose_their_other_outputs(load, tmp_path):
+    both = INVERT.replace("{dark: $dark}", "{dark: $dark, copy: $image}")
+    load(both).run(image={key: flat(1) for key in "abc"}, output=tmp_path / "out")
+    load(INVERT).stream(image={"a": flat(1), "b": b"broken"}, output=tmp_path / "out").wait()
+    assert [name for name in results(tmp_path / "out") if "copy" in name] == [
+        "copy/b.png",
+        "copy/c.png",
+        "earlier/1/copy/a.png",
+    ]
+
+
+def test_a_node_that_was_saved_stays_through_full_runs(load, tmp_path):
+    graph = load(TWO.replace(", b: $b}", "}"))
+    for arguments in ({"y": 2, "only": "b"}, {"x": 1}, {"x": 1}):
+        graph.run(**arguments, output=tmp_path / "out")
+    assert list(results(tmp_path / "out")) == ["a.json", "b.json"]
+
+
+def test_only_numbered_folders_hold_what_was_set_aside(load, tmp_path):
+    folder = photos(tmp_path / "in", a=1)
+    photos(folder / "earlier", b=1)
+    load(INVERT).run(image=folder / "a.png", output=folder)
+    assert list(load(INVERT).run(image=folder)["dark"]) == ["a", "earlier/b"]
+
+
+def test_what_was_set_aside_is_not_read_with_the_results(load, tmp_path):
+    for graph in (INVERT.replace("{dark: $dark}", "{dark: $dark, copy: $image}"), INVERT):
+        load(graph).run(image={"a": flat(1)}, output=tmp_path / "out")
+    assert list(load(INVERT).run(image=tmp_path / "out")["dark"]) == ["dark/a"]
+
+
+def test_a_caller_that_streams_may_remove_each_result(load, tmp_path):
+    run = load(INVERT).stream(image={key: flat(1) for key in "abc"}, output=tmp_path / "out")
+    for item in run:
+        item["dark"].unlink()
+    assert (run.summary.done, run.summary.failures) == (3, [])
+
+
+def test_one_deleted_result_fails_a_run_that_is_awaited(load, tmp_path):
+    class Remover:
+        @hookimpl
+        def sightgraph_item_finished(self, item):
+            item["dark"].unlink()
+
+    summary = load(INVERT).stream(image=flat(1), output=tmp_path / "out", observers=[Remover()]).wait()
+    assert ["deleted during the run" in failure.cause for failure in summary.failures] == [True]
 
 
 def test_values_that_a_sweep_no_longer_has_are_set_aside(load, tmp_path):

@@ -221,6 +221,20 @@ def test_a_coco_id_may_be_a_number_or_text(tmp_path, written):
     assert read_text(tmp_path, "a.json", json.dumps(document), Boxes)["a"].labels.tolist() == ["cat"]
 
 
+def test_what_a_coco_file_adds_changes_neither_a_seed_nor_whether_it_is_read(engine, load, tmp_path):
+    def draw(boxes: Boxes, random: np.random.Generator) -> float:
+        return random.random()
+
+    def drawn(image, **more):
+        annotation = {"image_id": image, "category_id": 1, "bbox": [0, 0, 1, 1], **more}
+        document = {"images": [{"id": image, "file_name": "a.jpg"}], "annotations": [annotation]}
+        return graph.run(x=write(tmp_path / "a.json", json.dumps(document)))["y"]["a"]
+
+    engine.register(draw)
+    graph = load("inputs: {x: Boxes}\nnodes: {y: {use: host.draw, boxes: $x}}\noutputs: {y: $y}")
+    assert drawn(1) == drawn(7, difficult="Unspecified") != drawn(1, difficult=1)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

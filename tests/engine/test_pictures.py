@@ -209,3 +209,16 @@ def test_a_camera_without_a_fix_gives_no_location(reread):
     exif = PIL.Image.Exif()
     exif[0x8825] = {1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0)}
     assert reread(COLOURS, "a.jpg", Location, exif=exif) is None
+
+
+@pytest.mark.parametrize("faint", [np.s_[5:25, 25], np.s_[0, 0], np.s_[::4, 28]], ids=["soft edge", "speck", "specks"])
+def test_faint_pixels_do_not_make_a_masks_object_void(reread, faint):
+    pixels = np.zeros((30, 30), np.uint8)
+    pixels[5:25, 5:25], pixels[faint] = 255, 32
+    np.testing.assert_array_equal(reread(pixels, type=Mask), pixels == 255)
+
+
+def test_a_small_class_beside_much_void_is_the_object(reread):
+    pixels = np.zeros((30, 30), np.uint8)
+    pixels[10:], pixels[2:6, 2:6] = 255, 15
+    np.testing.assert_array_equal(reread(pixels, type=Mask), pixels == 15)

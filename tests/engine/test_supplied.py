@@ -9,7 +9,7 @@ import pytest
 from sightgraph import Boxes, Engine, Image, InputError, Labels, Many, Map, Table, node
 from sightgraph._formats import npz
 from support import toy
-from support.files import flat, write
+from support.files import flat, photos, write
 
 GRAPH = """
     inputs:
@@ -145,6 +145,51 @@ def test_an_unpinned_number_that_the_call_leaves_out_is_the_models(load, saved):
     graph = load(loose)
     assert graph.run(applied) == graph.run(applied, gain=2) != graph.run(applied, gain=1)
     assert graph.stream(applied).summary.notes == ["`gain` is 2.0, as it was when the supplied file was made"]
+
+
+def test_a_subgraph_inherits_too_and_a_preset_does_not(load, saved):
+    loose = GRAPH.replace("type: float, default: 1", "type: float, default: 1, pinned: false")
+    model, image = saved({"gain": 2}, loose), flat(1)
+    inherited, given = (load(loose).run(gain, model=model, image=image) for gain in ({}, {"gain": 3}))
+    outer = """
+        inputs: {train: "Many[Image]", image: Image}
+        nodes: {inner: {use: inner.yaml, train: $train, image: $image}}
+        outputs: {score: $inner.score}
+    """
+    assert load(outer, inner=loose).run({"inner.model": model}, image=image) == inherited
+    assert load("extends: base.yaml\nset: {gain: 3}", base=loose).run(model=model, image=image) == given != inherited
+
+
+def test_each_model_of_a_sweep_records_its_own_value(load, saved):
+    for gain, model in zip((2, 3), saved({"gain": {"each": [2, 3]}}).values(), strict=True):
+        [message] = refusals(load(GRAPH), {"model": model, "image": flat(1)})
+        assert f"made with `gain={gain}.0`" in message
+
+
+def test_every_row_of_a_table_must_fit_the_model(load, saved, tmp_path):
+    photos(tmp_path, a=1, b=2)
+    model = saved({"gain": 2})
+    assert load(GRAPH).run(model=model, table=write(tmp_path / "t.csv", "image,gain\na.png,2\nb.png,2"))["score"]
+    with pytest.raises(InputError, match=r"made with `gain=2\.0`, but this run has `gain=7\.0`"):
+        load(GRAPH).run(model=model, table=write(tmp_path / "t.csv", "image,gain\na.png,2\nb.png,7"))
+
+
+def test_a_model_of_a_single_file_records_its_settings(load, engine, tmp_path):
+    engine.register(lambda examples, *, rounds, name: toy.train(Many({"one": examples})), "host.one")
+    graph = load(GRAPH.replace("Many[Image]", "Image").replace("host.fit", "host.one"))
+    model = graph.run(train=flat(2), gain=2, only="model", output=tmp_path / "out")["model"]
+    assert "made with `gain=2.0`" in refusals(graph, {"model": model, "image": flat(1)})[0]
+
+
+def test_a_base_that_cannot_be_saved_is_fitted_again(load, tmp_path):
+    outer = """
+        inputs: {photos: "Many[Image]"}
+        nodes: {inner: {use: inner.yaml, photos: $photos}}
+        outputs: {score: $inner.score, model: $inner.model}
+    """
+    graph, given = load(outer, inner=STACKED.replace("outputs: {", "outputs: {model: $model, ")), {"photos": [flat(2)]}
+    model = graph.run(given, only="model", output=tmp_path / "out")["model"]
+    assert dict(graph.run(given | {"inner.model": model})["score"]) == dict(graph.run(given)["score"])
 
 
 def test_an_input_that_reaches_only_unpinned_ones_may_differ_too(load, tmp_path):

@@ -40,6 +40,11 @@ def test_an_mrf_gives_0_only_to_a_background(photo):
     assert np.array_equal(mrf.best_labels(energy), mrf.best_mask(energy))
 
 
+def test_costs_of_ones_own_count_from_0():
+    costs = mrf.Costs(np.float32([[[0, 100], [100, 0]]]))
+    assert mrf.best_labels(mrf.pixel_energy(costs)).tolist() == [[0, 1]]
+
+
 def test_a_partition_that_is_numbered_from_0_loses_no_region(photo):
     def results(labels):
         graph, colors = segment.region_graph(labels), features.color_histograms(photo, labels)

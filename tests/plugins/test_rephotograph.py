@@ -161,8 +161,9 @@ def test_a_collection_with_nothing_to_align_is_doubtful(graph, photos, name):
     assert result["matches"]["trusted"].tolist() == [False]
 
 
-def test_a_short_shortlist_does_not_cut_the_matches(graph, photos, index):
-    assert len(graph.run(query=photos["coffee"], index=index, shortlist=2, count=4, only="matches")["matches"]) == 4
+@pytest.mark.parametrize(("arguments", "rows"), [({"tried.usual": 2, "count": 4}, 4), ({"shortlist": 3}, 3)])
+def test_only_a_shortlist_that_is_given_cuts_the_matches(graph, photos, index, arguments, rows):
+    assert len(graph.run(arguments, query=photos["coffee"], index=index, only="matches")["matches"]) == rows
 
 
 def test_mirror_images_are_refused(graph, photos, index):

@@ -169,7 +169,12 @@ class Keys:
                 return [(axis.name, axis.kind.name) for axis in axes], []
             case Encode(format, fallbacks, provenance):
                 writers = [(each.name, self._code(each.write, hosted=False)) for each in (format, *fallbacks)]
-                saved = provenance and [provenance.node, provenance.bases, self._written(provenance.settings.values)]
+                saved = provenance and [
+                    provenance.node,
+                    provenance.bases,
+                    self._written(provenance.settings.values),
+                    [*provenance.settings.swept],
+                ]
                 return (writers, saved), []
             case Field(index):
                 return index, []

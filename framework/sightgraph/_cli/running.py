@@ -55,8 +55,7 @@ def run_graph(run: Run) -> Summary:
 
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        for _ in run:
-            pass
+        run.wait()
     except Cancelled:
         sys.stdout.flush()
         sys.stderr.flush()

@@ -9,19 +9,19 @@ from .._errors import FormatError
 from .._formats import npz
 from .._formats.catalog import formats_of, reader_for
 from .._formats.format import Format
-from .._plan.stages import Encode
+from .._plan.stages import At, Encode
 from .._values.flatten import OpaqueError, flatten
 from .gathered import Members
 from .held import loaded
 
 
-def encoded(operation: Encode, value: Any, *others: Any) -> bytes | tuple[str, bytes] | None:
+def encoded(operation: Encode, at: At, value: Any, *others: Any) -> bytes | tuple[str, bytes] | None:
     """None for an optional result that is not there, and has no file."""
     value = value.many() if isinstance(value, Members) else loaded(value)
     if value is None:
         return None
     if operation.provenance:
-        return npz.write_npz(value, operation.provenance.record(_fingerprint(loaded(base)) for base in others))
+        return npz.write_npz(value, operation.provenance.record(at, (_fingerprint(loaded(base)) for base in others)))
     *tried, last = operation.format, *operation.fallbacks
     for format in tried:
         with suppress(FormatError):

@@ -124,12 +124,12 @@ def _pair_up(task: Task, values: list[Any], keeps_failed: Sequence[int] = ()) ->
             values[index] = value.without_losses_of(partners)
             if value.members and not values[index].entries:
                 return Failed(tuple(failure for gather in gathers for failure in gather.failures))
-    task.dropped = len({(axes, at) for gather in gathers for axes, places in gather.lost.items() for at in places})
+    task.dropped = len({(axes, at) for gather in partners for axes, places in gather.lost.items() for at in places})
     return None
 
 
 def _encode(task: Task, encode: Encode, values: list[Any]) -> Any:
-    return _pair_up(task, values) or encoded(encode, *values)
+    return _pair_up(task, values) or encoded(encode, task.at, *values)
 
 
 def _pick(task: Task, pick: Pick, values: list[Any]) -> Any:

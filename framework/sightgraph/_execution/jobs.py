@@ -12,6 +12,7 @@ from .._graph.model import Call
 from .._inputs.supply import File
 from .._nodes.work import Work
 from .._plan.stages import Stage
+from .._values.boxes import Boxes
 from .._values.flatten import OpaqueError, digest
 from .._values.freeze import freeze
 from .._values.many import Many
@@ -112,7 +113,7 @@ def _generator(node: str, arguments: Mapping[str, Any], seed: int) -> np.random.
 
 def _seed_part(value: Any) -> bytes:
     try:
-        return digest(value)
+        return digest(value[:] if type(value) is Boxes else value)  # Without the ids of their file.
     except OpaqueError:  # Not its repr, which may hold an address.
         return digest(plain(value, lambda unknown: type(unknown).__qualname__))
 

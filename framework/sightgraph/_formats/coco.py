@@ -153,7 +153,7 @@ def _boxes(entries: list[Any], names: Mapping[str, str]) -> tuple[Boxes, NDArray
     scores = np.array([entry.get("score", 1) for entry in entries], np.float64)
     categories = [entry["category_id"] for entry in entries]
     labels = _looked_up(categories, lambda category: names.get(_id(category), _id(category).strip()), np.str_)
-    difficult = flags("difficult")
+    difficult = np.array([entry.get("difficult") in (1, "1", "true") for entry in entries], bool)  # Not COCO's own.
     corners = np.hstack([starts, starts + sizes])
     boxes = Boxes(corners, scores, labels, difficult | flags("ignore"), flags("iscrowd") & ~difficult)
     return checked(boxes), np.column_stack([starts, sizes, scores])

@@ -19,6 +19,7 @@ from .._errors import FormatError
 FORMAT = 1
 RECORD, WORKING, JOURNAL, EARLIER = "run.json", ".sightgraph", ".sightgraph/journal", "earlier"
 
+_SET_ASIDE = re.compile(rf"{EARLIER}/\d+/")
 _UNSAFE = re.compile(r"[\x00-\x1f\\]" if os.name != "nt" else r'[\x00-\x1f\\:*?"<>|]')
 
 
@@ -63,8 +64,7 @@ class Ledger:
             raise LaterFormatError(f"has format version {record['format']}, but this release reads up to {FORMAT}")
         record["versions"]["sightgraph"]
         made = record.get("files", {}).keys() & record.get("graph", {}).get("outputs", {}).keys()
-        self.graphs = dict.fromkeys(made, record.get("name", ""))
-        self.graphs |= record.get("made_by", {})
+        self.graphs = dict(record.get("made_by", dict.fromkeys(made, record.get("name", ""))))
         for output, items in record.get("files", {}).items():
             for item, names in items.items():
                 for name, checksums in names.items():
@@ -81,8 +81,13 @@ def results_among(names: Collection[str], base: Path, folders: Iterable[str]) ->
     for folder in folders:
         with suppress(FormatError, OSError):
             found.update(folder + name for *_, name in Ledger.of(base / folder).entries())
-            found.update(name for name in names if name == folder + RECORD or name.startswith(f"{folder}{EARLIER}/"))
+            found.update(name for name in names if name == folder + RECORD or is_set_aside(name, folder))
     return found.intersection(names)
+
+
+def is_set_aside(name: str, folder: str) -> bool:
+    """`folder` is the start of the paths in an output folder."""
+    return name.startswith(folder) and bool(_SET_ASIDE.match(name, len(folder)))
 
 
 def safe_name(part: str) -> str:

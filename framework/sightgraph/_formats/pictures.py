@@ -199,8 +199,16 @@ def _numbers(data: bytes) -> Labels | None:
 
 
 def _has_void(labels: Labels) -> bool:
-    """Whether they are small class numbers and 255, which data sets use for "do not score"."""
-    return bool(labels.max() == _VOID and labels.max(where=labels != _VOID, initial=0) <= _HIGHEST_CLASS)
+    """Whether they are small class numbers and 255, which data sets use for "do not score".
+
+    Specks and the soft edge of a mask of 0 and 255 are no classes: they are few, and one pixel thick.
+    """
+    void = labels == _VOID
+    if labels.max() != _VOID or labels.max(where=~void, initial=0) > _HIGHEST_CLASS:
+        return False
+    classes = (labels > 0) & ~void
+    across = classes[:, 1:] & classes[:, :-1]
+    return bool(classes.sum() >= void.sum() or 4 * (across[1:] & across[:-1]).sum() >= classes.sum())
 
 
 def _saved(pixels: NDArray[Any], format: str, **options: Any) -> bytes:

@@ -100,6 +100,8 @@ class Inputs:
             links.inputs[full_name] = value.value if isinstance(value, Constant) else value
         else:
             links.inputs[full_name] = None if isinstance(value, Absent) and not value.type.is_data else UNKNOWN
+        if isinstance(value, Constant) and name not in self._given:
+            links.defaulted.add(full_name)
         pinned = declared.get("pinned")
         if pinned and not convert(pinned, Argument("pinned", bool), "`pinned`", lambda scalar: scalar.text):
             links.unpinned.add(full_name)

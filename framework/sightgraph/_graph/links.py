@@ -26,6 +26,7 @@ class Links:
     feeds : what each parameter refers to.
     inputs : each input's value, if that is known before the run.
     unpinned : the inputs that may differ from those that made a saved result.
+    defaulted : the inputs that have their default value, since nothing gave another.
     supplied : for each supplied node, the name of the step that it replaces.
     """
 
@@ -33,6 +34,7 @@ class Links:
     feeds: dict[str, set[str]] = field(default_factory=dict)
     inputs: dict[str, Any] = field(default_factory=dict)
     unpinned: set[str] = field(default_factory=set)
+    defaulted: set[str] = field(default_factory=set)
     parts: dict[str, Part] = field(default_factory=dict)
     supplied: dict[str, str] = field(default_factory=dict)
 

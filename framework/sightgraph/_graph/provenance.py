@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,18 @@ UNKNOWN: Any = object()  # The value of an input that is data, or differs from i
 
 @dataclass
 class Settings:
-    """Inputs and parameters by the names that a call gives them, and the preflights that say what their nodes load."""
+    """Inputs and parameters by the names that a call gives them, and the preflights that say what their nodes load.
+
+    `swept` has those that differ from file to file: the place of each one's axis, and its values by key.
+    """
 
     values: dict[str, Any]
     preflights: list[tuple[Preflight, dict[str, Any]]]
+    swept: dict[str, tuple[int, dict[str, Any]]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, graph: CheckedGraph, steps: Sequence[Step], varying: Collection[Axis] = ()) -> "Settings":
-        """Sweeps along the `varying` axes are left out."""
+    def of(cls, graph: CheckedGraph, steps: Sequence[Step], varying: Sequence[Axis] = ()) -> "Settings":
+        """There is a file for each key of the `varying` axes."""
         links, settings = graph.links, cls({}, [])
         names = links.with_inputs(step.name for step in steps if isinstance(step.operation, Call))
         found = {name: links.inputs[name] for name in sorted(names & links.inputs.keys())}
@@ -42,8 +46,11 @@ class Settings:
             if name in names and f"{name}.use" not in found:  # A subgraph.
                 found[part.input] = part.written
         for name, value in found.items():
-            if isinstance(value, Step) and isinstance(value.operation, Sweep) and set(varying).isdisjoint(value.axes):
-                settings.values[name] = {"each": list(value.operation.values.values())}
+            if isinstance(value, Step) and isinstance(sweep := value.operation, Sweep):
+                if value.axes[0] in varying:
+                    settings.swept[name] = varying.index(value.axes[0]), dict(sweep.values)
+                else:
+                    settings.values[name] = {"each": list(sweep.values.values())}
             elif not isinstance(value, Step) and value is not UNKNOWN:
                 settings.values[name] = value
         return settings
@@ -72,10 +79,11 @@ class Provenance:
     settings: Settings
     bases: list[str]
 
-    def record(self, fingerprints: Iterable[str]) -> dict[str, Any]:
+    def record(self, at: Sequence[str], fingerprints: Iterable[str]) -> dict[str, Any]:
+        own = {name: values[at[place]] for name, (place, values) in self.settings.swept.items()}
         return {
             "node": self.node,
-            "settings": written(self.settings.values),
+            "settings": written(self.settings.values | own),
             "loaded": self.settings.loaded(),
             "bases": dict(zip(self.bases, fingerprints, strict=True)),
         }

@@ -11,7 +11,7 @@ from pathlib import Path
 from .._errors import FormatError, Position, listing, nearest
 from .._formats.catalog import reader_for
 from .._formats.format import Format
-from .._formats.ledger import RECORD, results_among
+from .._formats.ledger import RECORD, is_set_aside, results_among
 from .._values.keys import keys_of
 from .supply import Entry, File, Parsed, Supply, reject, unspellable
 
@@ -113,6 +113,9 @@ class FileFinder:
                 if passed := sorted(results.intersection(wanted)):
                     self.notes.append(f"`{self.name}` passed over results of earlier runs: {listing(passed, 3)}")
                 names, (wanted, suffixes) = own, readable
+            else:
+                names = [name for name in names if not any(is_set_aside(name, each) for each in self._output_folders)]
+                wanted, suffixes = self._readable(names)
         others = Counter(_suffix(name) or "no suffix" for name in names if _suffix(name) not in suffixes)
         if not wanted and (others or not self.sparse):
             found = f", only {listing(others)}" if others else ""

@@ -1,10 +1,11 @@
 """Refuses arguments that would do nothing, and settings that do not fit a supplied node."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from .._errors import Fault, Position, listing
@@ -13,7 +14,7 @@ from .._formats.catalog import formats_of
 from .._graph.links import OUTPUTS
 from .._graph.model import Call, CheckedGraph, Source, Step
 from .._graph.provenance import Settings, bases, written
-from .supply import File, Supply
+from .supply import File, InMemory, Supply
 
 
 def faults_of_call(
@@ -27,12 +28,12 @@ def faults_of_call(
     return faults
 
 
-def inherited(graph: CheckedGraph, supplies: Mapping[Step, Supply], given: Collection[str]) -> dict[str, Any]:
+def inherited(graph: CheckedGraph, supplies: Mapping[Step, Supply]) -> dict[str, Any]:
     """The numbers that supplied nodes were made with, for the unpinned inputs that the caller left at another."""
     links, found = graph.links, {}
     for step in supplies:
         recorded = _Saved(graph, step, supplies).record["settings"] if step.is_supplied and links.unpinned else {}
-        for name in (links.unpinned & graph.inputs.keys() & recorded.keys()) - {*given}:
+        for name in sorted(links.with_inputs(links.unpinned) & links.defaulted & recorded.keys()):
             if isinstance(value := recorded[name], int | float) and value != links.inputs[name]:
                 found[name] = value
     return found
@@ -81,6 +82,11 @@ class _Saved:
     def other_settings(self, needed: Sequence[Step]) -> Iterator[Fault]:
         links = self.graph.links
         settings = Settings.of(self.graph, needed)
+        for step, supply in self.supplies.items():  # A table's column must fit in every row.
+            if not step.type.is_data and step.name in (recorded := self.record["settings"]):
+                cells = (entry.value for entry in supply.entries.values() if isinstance(entry, InMemory))
+                for cell in islice((cell for cell in cells if written(cell) != recorded[step.name]), 1):
+                    settings.values[step.name] = cell
         pinned = links.with_inputs((s.name for s in needed if isinstance(s.operation, Call)), pinned=True) & self.above
         differing = [name for name, differs in self.differences(settings).items() if differs]
         for name in differing:
@@ -102,7 +108,7 @@ class _Saved:
         if self.step.axes or formats_of(self.step.type)[0].name != "npz":
             return
         steps = [step for step in bases(self.graph, self.step, self.above) if step in needed]
-        if refitted := [step.name for step in steps if not step.is_supplied]:
+        if refitted := [step.name for step in steps if _can_be_saved(step)]:
             message = f"`{name}` was fitted on top of {listing(refitted)}, which this run would fit anew"
             options = " ".join(f"--only {each}" for each in (*refitted, name))
             yield Fault("supply", message, position, f"save them together with `{options}`, and supply them all")
@@ -138,6 +144,10 @@ def _useless(graph: CheckedGraph, arguments: Mapping[str, Position], saved: Sequ
         elif owner not in connected and not (owner in graph.inputs and owner in sources):
             message = f"`{name}` would have no effect, because no output needs `{owner}`"
             yield Fault("unused", message, position, "leave it out")
+
+
+def _can_be_saved(step: Step) -> bool:
+    return isinstance(step.operation, Call) and not step.operation.spec.outputs and "." not in step.name
 
 
 def _prefix(name: str) -> str:

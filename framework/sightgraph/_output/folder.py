@@ -41,8 +41,14 @@ class OutputFolder:
     """
 
     def __init__(
-        self, path: Path, graph: str, models: Collection[str], input_files: Callable[[], Iterable[str]]
+        self,
+        path: Path,
+        graph: str | None,
+        models: Collection[str],
+        single: Collection[str],
+        input_files: Callable[[], Iterable[str]],
     ) -> None:
+        """`graph` is None if the run makes only some of its outputs. `single` has its item, if it has but one."""
         self.path = path
         self.scratch = path / WORKING / "scratch"
         self.moved: dict[str, Path] = {}
@@ -50,6 +56,7 @@ class OutputFolder:
         self.obstruction = ""
         self._graph = graph
         self._models = models
+        self._single = single
         self._input_files = input_files
         self._written: set[str] = set()
         self._writing = 0
@@ -124,11 +131,15 @@ class OutputFolder:
 
         A graph did the same job if it made all of these outputs, or has this one's name and made any.
         """
+        if self._graph is None:
+            return
         graphs = self._ledger.graphs
+        redone = {item for _, item, name in self._ledger.entries() if name in self._written}
         makers = {graphs.get(output) for output in made}
         kin = makers if len(makers) == 1 else makers & {self._graph}
         for (output, item), names in list(self._ledger.files.items()):
             retired = output not in (*made, REPORT) and graphs.get(output, "") in kin
+            retired &= item in redone or bool(redone and not item)
             if retired and not any(self._is_model(output, item, name) for name in names):
                 self.remove_stale(output, item, replaced=False)
 
@@ -138,9 +149,9 @@ class OutputFolder:
             names = {name for *_, name in self._ledger.entries()} - self._written
         return sorted(name for name in names if os.path.lexists(self.path / name))
 
-    def losses(self) -> list[str]:
-        """What this run wrote, and someone has deleted since."""
-        names = [*sorted(self._written), JOURNAL]
+    def losses(self, results: bool) -> list[str]:
+        """What someone has deleted of this run's journal and folders, and of its `results`."""
+        names = [*sorted(self._written if results else {name.rpartition("/")[0] for name in self._written}), JOURNAL]
         return [name for name in names if not os.path.lexists(os.path.join(self.path, name))]
 
     def wrote(self, path: str) -> bool:
@@ -163,7 +174,7 @@ class OutputFolder:
             for (output, item), names in sorted(self._ledger.files.items()):
                 if present := sorted(n for n in names if n in self._written or os.path.lexists(self.path / n)):
                     files[output][item] = {name: names[name] for name in present}
-                if not self._written.isdisjoint(names):
+                if self._graph is not None and not self._written.isdisjoint(names):
                     graphs[output] = self._graph
             self._ledger.graphs = {output: graphs[output] for output in files if output in graphs}
         try:
@@ -249,7 +260,7 @@ class OutputFolder:
 
     def _is_model(self, output: str, item: str, name: str) -> bool:
         """Or an index. It may have taken hours, and its data may be gone."""
-        return not item and (name.endswith(".npz") or output in self._models)
+        return (name.endswith(".npz") and item in ("", *self._single)) or (output in self._models and not item)
 
     def _is_input(self, path: str | Path) -> bool:
         return _identity(path) in self._input_identities

@@ -14,8 +14,8 @@ from .stages import At, Deliver, Edge, Encode, ItemKey, Plan, Stage, Write
 _BYTES = PortType.of(bytes)
 
 
-def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], to_files: bool) -> Plan:
-    """The `shared` inputs have one value for all items, so what depends on them alone runs once."""
+def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], to_files: bool, single: bool) -> Plan:
+    """The `shared` inputs have one value for all items, so what depends on them alone runs once. `single`: one item."""
     planner = _Planner()
     for step in graph.needed_for(outputs):
         planner.add_step(step, step in shared)
@@ -26,7 +26,7 @@ def plan(graph: CheckedGraph, outputs: Sequence[str], shared: Collection[Step], 
         assert output.step
         stage = planner.stage_of[output.step]
         if to_files:
-            stage = planner.written(graph, name, stage)
+            stage = planner.written(graph, name, stage, single)
         if inner := _of_kinds(stage.axes, AxisKind.SWEEP, AxisKind.RETURNED):
             varying |= {name} if inner[-1].kind is AxisKind.RETURNED else set()
             stage = planner.gathered(stage, inner)
@@ -98,7 +98,7 @@ class _Planner:
             source = stage
         return source
 
-    def written(self, graph: CheckedGraph, name: str, source: Stage) -> Stage:
+    def written(self, graph: CheckedGraph, name: str, source: Stage, single: bool) -> Stage:
         output = graph.outputs[name]
         format, title = output.format, f"output {name}"
         if format.collection:
@@ -108,7 +108,8 @@ class _Planner:
             axes = _of_kinds(source.axes, AxisKind.ITEM, AxisKind.COLLECTION)[:1]
             sources.append(self.add(title, ItemKey(), axes, ANYTHING, []))
         provenance = None
-        if output.step and format.name == "npz" and not _of_kinds(source.axes, AxisKind.ITEM, AxisKind.COLLECTION):
+        per_item = {*_of_kinds(source.axes, AxisKind.ITEM, AxisKind.COLLECTION)} - {ITEM if single else None}
+        if output.step and format.name == "npz" and not per_item:
             steps = graph.needed_by([output.step])
             fitted = bases(graph, output.step, {step.name for step in steps})
             sources += [self.stage_of[step] for step in fitted if step in steps]

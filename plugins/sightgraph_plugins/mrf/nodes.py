@@ -29,7 +29,7 @@ class Costs:
     """
 
     values: NDArray[np.float32]
-    background: bool = False
+    background: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Energy:
     pairs: Ints
     weights: Floats
     nodes: Labels
-    background: bool = False
+    background: bool = True
 
 
 @node
@@ -81,7 +81,7 @@ def map_costs(
 @node
 def binary_costs(probability: Map) -> Costs:
     """Costs for the background and one label, from each pixel's probability of label 1. 0 or 1 is a hard constraint."""
-    return Costs(_surprise(np.stack([1 - probability, probability], axis=2)), background=True)
+    return Costs(_surprise(np.stack([1 - probability, probability], axis=2)))
 
 
 def _surprise(probabilities: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -44,15 +44,11 @@ class Detector:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """A photo's features, and its windows that passed the screen of each aspect that is named by `numbers`.
-
-    `scores` are those of the aspects' SVMs.
-    """
+    """A photo's features, and its windows that passed the screen of each aspect that is named by `numbers`."""
 
     grids: Grids
     numbers: tuple[int, ...]
     windows: tuple[Windows, ...]
-    scores: tuple[NDArray[np.float32], ...]
 
 
 @dataclass(frozen=True)
@@ -114,28 +110,27 @@ def screen_windows(pyramid: Pyramid, model: Detector, *, classes: list[str] | No
     numbers = tuple(number for number, aspect in enumerate(model.aspects) if aspect.label in wanted)
     grids = stack_pyramids([pyramid], model.basis)
     screens = tuple(model.screens.screens[number] for number in numbers)
-    windows, scores = [], []
+    windows = []
     for number, screen, some in zip(numbers, screens, screen_photo(grids, 0, screens), strict=True):
-        while True:
-            margins = model.shared.templates[number].score(grids, some).max(axis=(1, 2))
-            if len(some) < screen.keep or (margins > 0).mean() < _CROWDED:
-                break
+        svm = model.shared.templates[number]
+        # A sample of the windows is enough to tell.
+        while len(some) == screen.keep and (svm.score(grids, some[::4]).max(axis=(1, 2)) > 0).mean() >= _CROWDED:
             screen = replace(screen, keep=4 * screen.keep)
             [some] = screen_photo(grids, 0, (screen,))
         windows.append(some)
-        scores.append(margins)
-    return Shortlist(grids, numbers, tuple(windows), tuple(scores))
+    return Shortlist(grids, numbers, tuple(windows))
 
 
 @node
 def score_windows(shortlist: Shortlist, model: Detector) -> Evidence:
-    """Scores each window by every exemplar of its aspect."""
+    """Scores each window by its aspect's SVM, and by every exemplar of that aspect."""
     grids, windows, firings = shortlist.grids, {}, {}
     for label in dict.fromkeys(model.aspects[number].label for number in shortlist.numbers):
         parts, boxes = [], []
-        for number, some, scores in zip(shortlist.numbers, shortlist.windows, shortlist.scores, strict=True):
+        for number, some in zip(shortlist.numbers, shortlist.windows, strict=True):
             if (aspect := model.aspects[number]).label == label:
                 parts.append((aspect, model.exemplars.templates[number], some))
+                scores = model.shared.templates[number].score(grids, some).max(axis=(1, 2))
                 boxes.append(Boxes(grids.boxes(some, aspect.shape, aspect.margin), scores, label))
         windows[label], firings[label] = join_boxes(boxes), fire(grids, parts, everywhere=True)
     return Evidence(windows, firings)

@@ -21,6 +21,7 @@ _CELL = 8
 _CLOSE = 0.5  # Cells by which a match may miss the final homography.
 
 Size = Annotated[int, Field(ge=64, le=1024)]
+Count = Annotated[int, Field(ge=1)]
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,9 @@ def framed_box(frame: Frame) -> list[int]:
 
 
 @node
-def shortlist_length(*, shortlist: Annotated[int, Field(ge=1)], count: Annotated[int, Field(ge=1)]) -> int:
-    """How many of a search's matches to align: `shortlist`, or the `count` that is wanted if that is more."""
-    return max(shortlist, count)
+def shortlist_length(*, count: Count, shortlist: Count | None = None, usual: Count = 100) -> int:
+    """How many of a search's matches to align: `shortlist`, or else the greater of `usual` and the wanted `count`."""
+    return shortlist or max(usual, count)
 
 
 @node
@@ -71,7 +72,7 @@ def coarse_alignments(
     index: Index,
     work: Work,
     *,
-    count: Annotated[int, Field(ge=1)] = 20,
+    count: Count = 20,
     zoom: Annotated[float, Field(ge=1, le=8)] = 2.2,
     cells: Annotated[int, Field(ge=100, le=5000)] = 800,
     patch: Annotated[int, Field(ge=1, le=9)] = SIDE,
