@@ -35,10 +35,10 @@ test: .venv/tools
 	$(FLOORS)/python -m pip install --quiet --no-compile --constraint .venv-floors/floors.txt --editable ".[dev,deep]"
 	touch $@
 
-# Another numba compiles every kernel again, so these are the tests that use the libraries most for their time.
-floors: TESTS = tests/test_stored.py \
+# Another numba compiles every kernel again, so by default these are tests that use few.
+floors: TESTS = \
 	$(patsubst %,tests/engine/test_%.py,drawing faults formats inputs language nodes output phone_photos pictures schema) \
-	$(patsubst %,tests/plugins/test_%.py,deep everyday image_pictures tables) \
+	$(patsubst %,tests/plugins/test_%.py,deep image_pictures tables) \
 	tests/engine/test_cli.py::test_help_imports_nothing_heavy \
 	tests/test_package.py::test_each_required_library_has_the_names_that_the_source_uses
 floors: .venv-floors/installed

@@ -3,8 +3,9 @@ extends: exemplar-search
 inputs:
   shortlist: {type: int, default: null, doc: "How many search results to try to align. By default 100, or `count`."}
   flips: {type: "Literal[False]", default: false, doc: A mirror image cannot be aligned.}
-set: {entries.longest: 800, scanned.count: $tried, ranked.count: $tried}
+set: {scanned.count: $tried, ranked.count: $tried}
 nodes:
+  entries: {use: exemplar.index_entry, image: $collection, pyramid: $pyramids, longest: 800}
   tried: {use: exemplar.shortlist_length, shortlist: $shortlist, count: $count}
 
   # Each of the search's matches is aligned with the query.

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ._errors import Fault, InputError, Position, suggestion
+from ._errors import Fault, InputError, Position, listing, suggestion
 from ._events import Progress, Summary
 from ._graph.builder import check
 from ._graph.model import CheckedGraph, Source, Step
+from ._graph.provenance import UNKNOWN
 from ._graph.typenames import Node
 from ._inputs.binding import Bindings, bind
-from ._inputs.supplied import faults_of_call, inherited
+from ._inputs.supplied import faults_of_call, inherited, unchecked
 from ._inputs.supply import reject
 from ._inputs.table import Column, read_columns
 from ._plan.planner import plan
@@ -146,6 +147,7 @@ class Graph:
         if cache := self._resources.cache:
             avoided.append(os.path.realpath(cache.folder))
         bindings = self._bind(variant, wanted, given, arguments, avoided)
+        notes += unchecked(graph, bindings.supplies)
         if kept := inherited(graph, bindings.supplies):
             notes += [f"`{name}` is {value}, as it was when the supplied file was made" for name, value in kept.items()]
             variant = self._variant(frozenset(given), overrides | kept, saved)
@@ -264,8 +266,9 @@ def _wanted(graph: CheckedGraph, only: list[str], to_files: bool) -> tuple[str, 
     possible = [name for name in only or graph.outputs if graph.outputs[name].step]
     if not possible or len(possible) < len(only):
         name = next(name for name in only or graph.outputs if name not in possible)
+        optional = [key for key, value in graph.links.inputs.items() if key in graph.inputs and value is UNKNOWN]
         message = f"the output `{name}` needs an optional input that was not given"
-        reject(message, graph.outputs[name].position, "give that input; `sightgraph describe` lists them")
+        reject(message, graph.outputs[name].position, f"give one of {listing(optional)}" if optional else "")
     made = [name for name in possible if not (to_files and (step := graph.outputs[name].step) and step.is_supplied)]
     if not made:
         reject(f"`{possible[0]}` is supplied, so there is nothing to make", None, "leave it out to make it anew")

@@ -122,6 +122,12 @@ def test_the_demo_prints_where_its_report_is(command, tmp_path):
         assert f"{system}: " in report
 
 
+def test_a_graph_that_is_printed_into_such_a_pipe_is_utf_8(tmp_path):
+    words = [sys.executable, "-m", "sightgraph", "describe", "tiny-image-search", "--yaml"]
+    done = subprocess.run(words, env=environment(tmp_path, PYTHONIOENCODING="cp1252"), capture_output=True, check=True)
+    assert "32×32" in done.stdout.decode()
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 @pytest.mark.parametrize("words", [["list", "nodes"], ["describe", "segment.felzenszwalb"], ["run", "猫.yaml"]])
 def test_a_pipe_that_lacks_some_characters_still_gets_the_text(tmp_path, encoding, words):

@@ -73,7 +73,7 @@ def test_files_that_no_run_wrote_are_left_alone(load, tmp_path):
         load(INVERT).run(image=flat(1), output=record)
 
 
-def test_a_rerun_replaces_its_own_files_and_removes_those_of_failed_items(load, tmp_path):
+def test_a_rerun_replaces_its_own_files_and_sets_aside_those_of_failed_items(load, tmp_path):
     folder = photos(tmp_path / "in", a=1, b=2, c=3)
     load(INVERT).run(image=folder, output=tmp_path / "out")
     before = results(tmp_path / "out")
@@ -83,7 +83,7 @@ def test_a_rerun_replaces_its_own_files_and_removes_those_of_failed_items(load, 
     with pytest.raises(RunError):
         load(INVERT).run(image=folder, output=tmp_path / "out")
     after = results(tmp_path / "out")
-    assert list(after) == ["dark/a.png", "dark/c.png"]
+    assert list(after) == ["dark/a.png", "dark/c.png", "earlier/1/dark/b.png"]
     assert after["dark/a.png"] != before["dark/a.png"]
 
 

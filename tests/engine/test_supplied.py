@@ -160,6 +160,19 @@ def test_a_subgraph_inherits_too_and_a_preset_does_not(load, saved):
     assert load("extends: base.yaml\nset: {gain: 3}", base=loose).run(model=model, image=image) == given != inherited
 
 
+def test_a_preset_refuses_a_model_of_another_variant_but_not_its_callers_own_choice(load, saved, tmp_path):
+    preset = load("extends: base.yaml\nset: {model.rounds: 5}", base=GRAPH)
+    assert "made with `model.rounds=1`" in refusals(preset, {"model": saved(), "image": flat(1)})[0]
+    own = preset.run({"model.rounds": 7}, train=[flat(2)], only="model", output=tmp_path / "own")["model"]
+    assert "score" in preset.run(model=own, image=flat(1))
+
+
+def test_a_file_with_no_record_is_noted(load, tmp_path):
+    (model := tmp_path / "old.npz").write_bytes(npz.write_npz(toy.Model(np.ones(3), "")))
+    [note] = load(GRAPH).stream(model=model, image=flat(1)).summary.notes
+    assert "old.npz does not record its settings" in note
+
+
 def test_each_model_of_a_sweep_records_its_own_value(load, saved):
     for gain, model in zip((2, 3), saved({"gain": {"each": [2, 3]}}).values(), strict=True):
         [message] = refusals(load(GRAPH), {"model": model, "image": flat(1)})

@@ -185,7 +185,7 @@ def test_a_saved_index_needs_no_collection(graph, photos, tmp_path):
 def test_features_can_be_swapped_but_must_match_the_index(graph, photos, index):
     found = graph.run(query=landscape(77), collection=photos, features="features.hog_pyramid")
     assert found["segments"][5, 5] != found["segments"][-5, -5]
-    with pytest.raises(sightgraph.SightgraphError, match="use the same features"):
+    with pytest.raises(sightgraph.SightgraphError, match="give both the same `features`"):
         graph.run(query=landscape(77), index=index, features="features.hog_pyramid")
 
 

@@ -172,6 +172,7 @@ class Keys:
                 saved = provenance and [
                     provenance.node,
                     provenance.bases,
+                    provenance.preset,
                     self._written(provenance.settings.values),
                     [*provenance.settings.swept],
                 ]

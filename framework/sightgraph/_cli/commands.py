@@ -58,7 +58,8 @@ class Shell(StrEnum):
 
 def _deliver(text: str, file: Path | None) -> None:
     if file is None:
-        sys.stdout.write(text)
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())  # It is a file's content, whatever a pipe's encoding is.
         return
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -167,7 +168,10 @@ def describe(
     from .describing import described
     from .starting import starting_yaml
 
-    print(starting_yaml(name).rstrip() if yaml else described(name))
+    if yaml:
+        _deliver(starting_yaml(name).rstrip() + "\n", None)
+    else:
+        print(described(name))
 
 
 @app.command()

@@ -30,7 +30,12 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Entry]:
             faults.append(Fault("argument", f"`{assignment}` is not of the form NAME=VALUE", position, help))
         elif name in entries:
             faults.append(
-                Fault("duplicate", f"`{name}` is given twice", position, f"for several, write `{name}=[a,b]`")
+                Fault(
+                    "duplicate",
+                    f"`{name}` is given twice",
+                    position,
+                    "give it once: `[a,b]` lists files, and `{each: [a,b]}` sweeps",
+                )
             )
         else:
             entries[name] = Entry(position, read_argument(text, position))

@@ -45,5 +45,5 @@ def deliver(destination: Destination | None, task: Task, operation: Deliver, val
         own = value.failures if isinstance(value, Gathered | Failed) else ()
         failures += own
         if destination:
-            destination.remove_stale(name, key, replaced=bool(own) or value is None or name in operation.varying)
+            destination.remove_stale(name, key, replaced=not own and (value is None or name in operation.varying))
     return Item(key, outputs, tuple(dict.fromkeys(failures)))

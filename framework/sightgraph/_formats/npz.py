@@ -69,7 +69,7 @@ def read_provenance(path: str) -> dict[str, Any]:
     """Empty if there is none, or the file is damaged: reading it whole says so."""
     with suppress(*_DAMAGE, ValueError, KeyError, TypeError), np.load(path) as archive:
         match json.loads(archive["outline"].item())["provenance"]:
-            case {"node": str(), "settings": dict(), "loaded": dict(), "bases": dict()} as record:
+            case {"node": str(), "settings": dict(), "loaded": dict(), "bases": dict(), "preset": dict()} as record:
                 return dict(record)
     return {}
 

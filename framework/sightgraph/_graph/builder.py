@@ -64,6 +64,7 @@ class _Builder:
         if self._assembly.faults:
             faults = [*self._assembly.faults, *absent_files(self._assembly.steps)]
             raise GraphError(*sorted(dict.fromkeys(faults), key=_reading_order))
+        self._assembly.links.preset = {key: as_written(entry.value) for key, entry in document.settings.items()}
         steps = self._assembly.steps
         written = partial(resolved, document, settings, steps, scope.values)
         return CheckedGraph(steps, scope.inputs, outputs, plugins, formats, written, self._assembly.links)

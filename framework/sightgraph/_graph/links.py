@@ -27,6 +27,7 @@ class Links:
     inputs : each input's value, if that is known before the run.
     unpinned : the inputs that may differ from those that made a saved result.
     defaulted : the inputs that have their default value, since nothing gave another.
+    preset : what the top graph has under `set`, as it is written.
     supplied : for each supplied node, the name of the step that it replaces.
     """
 
@@ -35,6 +36,7 @@ class Links:
     inputs: dict[str, Any] = field(default_factory=dict)
     unpinned: set[str] = field(default_factory=set)
     defaulted: set[str] = field(default_factory=set)
+    preset: dict[str, Any] = field(default_factory=dict)
     parts: dict[str, Part] = field(default_factory=dict)
     supplied: dict[str, str] = field(default_factory=dict)
 

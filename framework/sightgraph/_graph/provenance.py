@@ -73,17 +73,22 @@ class Settings:
 
 @dataclass
 class Provenance:
-    """What is saved beside a node's result. `bases` names the fitted values that it must be used with."""
+    """What is saved beside a node's result. `bases` names the fitted values that it must be used with.
+
+    `preset` tells a variant of a method, such as a baseline, from a caller's own choice of settings.
+    """
 
     node: str
     settings: Settings
     bases: list[str]
+    preset: dict[str, Any]
 
     def record(self, at: Sequence[str], fingerprints: Iterable[str]) -> dict[str, Any]:
         own = {name: values[at[place]] for name, (place, values) in self.settings.swept.items()}
         return {
             "node": self.node,
             "settings": written(self.settings.values | own),
+            "preset": self.preset,
             "loaded": self.settings.loaded(),
             "bases": dict(zip(self.bases, fingerprints, strict=True)),
         }

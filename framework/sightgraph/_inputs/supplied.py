@@ -24,8 +24,16 @@ def faults_of_call(
     saved = [_Saved(graph, step, supplies) for step in needed if step.is_supplied]
     faults = list(_useless(graph, arguments, saved))
     for each in saved:
-        faults += [*each.other_settings(needed), *each.other_bases(needed)]
+        faults += [*each.other_settings(needed), *each.other_preset(needed), *each.other_bases(needed)]
     return faults
+
+
+def unchecked(graph: CheckedGraph, supplies: Mapping[Step, Supply]) -> Iterator[str]:
+    """A note for each saved model or index that has no record."""
+    for step in supplies:
+        path = _Saved(graph, step, supplies).file(step) if step.is_supplied and not step.axes else None
+        if path and not npz.read_provenance(path):
+            yield f"{path} does not record its settings, so they are not checked: give those that made it"
 
 
 def inherited(graph: CheckedGraph, supplies: Mapping[Step, Supply]) -> dict[str, Any]:
@@ -54,7 +62,7 @@ class _Saved:
     @cached_property
     def record(self) -> dict[str, dict[str, Any]]:
         """With its names as this graph has them, which may use the one that saved it as a subgraph."""
-        path = self._file(self.step)
+        path = self.file(self.step)
         record = npz.read_provenance(path) if path else {}
         then, now = (_prefix(name) for name in (record.get("node", ""), self.graph.links.supplied[self.step.name]))
 
@@ -62,7 +70,7 @@ class _Saved:
             inner = {now + name.removeprefix(then): value for name, value in values.items() if name.startswith(then)}
             return values if then == now else inner
 
-        return {part: renamed(record.get(part, {})) for part in ("settings", "bases")} | {
+        return {part: renamed(record.get(part, {})) for part in ("settings", "bases", "preset")} | {
             "loaded": record.get("loaded", {})
         }
 
@@ -96,12 +104,21 @@ class _Saved:
             choice = links.parts[owner].input + name.removeprefix(owner) if owner in links.parts else None
             follows = choice in differing or (name != f"{owner}.use" and f"{owner}.use" in differing)
             if owner in pinned and sources.isdisjoint(differing) and not follows:
-                then, now = (
-                    _assigned(name, v) for v in (self.record["settings"][name], written(settings.values[name]))
-                )
-                message = f"`{self.step.name}` was made with `{then}`, but this run has `{now}`"
-                help = f"give the same `{name.removesuffix('.use')}` as then, or make `{self.step.name}` again"
-                yield Fault("supply", message, self.step.position, help)
+                yield self._misfit(name, settings, f"give the same `{name.removesuffix('.use')}` as then")
+
+    def other_preset(self, needed: Sequence[Step]) -> Iterator[Fault]:
+        """What this graph sets for the making alone, and the one that made it did not."""
+        links, settings = self.graph.links, Settings.of(self.graph, self.graph.steps)
+        live = links.with_inputs(step.name for step in needed if isinstance(step.operation, Call))
+        for name, differs in self.differences(settings).items():
+            is_new = name in links.preset and links.preset[name] != self.record["preset"].get(name)
+            if differs and is_new and links.owner(name) not in live:
+                yield self._misfit(name, settings, "apply it with the graph that made it")
+
+    def _misfit(self, name: str, settings: Settings, way_on: str) -> Fault:
+        then, now = (_assigned(name, v) for v in (self.record["settings"][name], written(settings.values[name])))
+        message = f"`{self.step.name}` was made with `{then}`, but this run has `{now}`"
+        return Fault("supply", message, self.step.position, f"{way_on}, or make `{self.step.name}` again")
 
     def other_bases(self, needed: Sequence[Step]) -> Iterator[Fault]:
         name, position = self.step.name, self.step.position
@@ -113,12 +130,12 @@ class _Saved:
             options = " ".join(f"--only {each}" for each in (*refitted, name))
             yield Fault("supply", message, position, f"save them together with `{options}`, and supply them all")
         for step in steps:
-            expected, path = self.record["bases"].get(step.name), self._file(step)
+            expected, path = self.record["bases"].get(step.name), self.file(step)
             if expected and path and npz.read_fingerprint(path) not in (expected, None):
                 message = f"`{name}` was fitted on top of another `{step.name}` than {path}"
                 yield Fault("supply", message, position, "supply the files that one run saved")
 
-    def _file(self, step: Step) -> str | None:
+    def file(self, step: Step) -> str | None:
         supply = self.supplies.get(step)
         entry = next(iter(supply.entries.values())) if supply and supply.single else None
         return entry.path if isinstance(entry, File) and entry.format.name == "npz" else None

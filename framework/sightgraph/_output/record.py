@@ -97,7 +97,7 @@ def remarks(folder: OutputFolder, report: bool) -> Iterator[str]:
         else:
             others.append(path)
     if others:
-        yield f"earlier results that this run does not make are kept as {listing(others, 3)}"
+        yield f"earlier results that this run did not make are kept as {listing(others, 3)}"
     if names := [name for name in folder.left_over() if not (report and name == f"{REPORT}.html")]:
         # One for each output first, so that a short list names them all.
         firsts = {name.partition("/")[0]: name for name in reversed(names)}

@@ -114,7 +114,9 @@ class _Planner:
             fitted = bases(graph, output.step, {step.name for step in steps})
             sources += [self.stage_of[step] for step in fitted if step in steps]
             names = [stage.name for stage in sources[1:]]
-            provenance = Provenance(output.step.name, Settings.of(graph, steps, source.axes), names)
+            settings = Settings.of(graph, steps, source.axes)
+            preset = {key: value for key, value in graph.links.preset.items() if key in settings.values}
+            provenance = Provenance(output.step.name, settings, names, preset)
         encoded = self.add(title, Encode(format, output.fallbacks, provenance), source.axes, _BYTES, sources)
         encoded.position = output.position
         return self.add(title, Write(name, format.suffixes[0]), source.axes, ANYTHING, [encoded])
