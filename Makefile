@@ -63,4 +63,5 @@ bench: .venv/tools .venv-peers/installed
 	$(BIN)/python benchmarks/nodes.py $(if $(FULL),,--quick)
 	$(BIN)/python benchmarks/graphs.py "$(VOC)" $(if $(FULL),--compile,--quick)
 	$(BIN)/python benchmarks/selective_search.py "$(VOC)"
+	$(BIN)/python benchmarks/evaluate_detections.py
 	$(BIN)/python benchmarks/large_runs.py "$(VOC)"

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from measuring import SIGHTGRAPH, measure
 
-CLASSES, OBJECTS = 80, 7
+OBJECTS = 7
+CASES = [(3, 7), (80, 7), (80, 100)]  # Classes, and detections in each photo.
 PEER = """
 import sys
 from pycocotools.coco import COCO
@@ -22,28 +23,28 @@ print(*scoring.stats[:2])
 """
 
 
-def generate(folder: Path, photos: int, detections: int) -> None:
+def generate(folder: Path, photos: int, kinds: int, detections: int) -> None:
     """`truth.json`, and the same detections as `results.json` and as `csv/`. About half lie near an object."""
     random = np.random.default_rng(0)
     (folder / "csv").mkdir()
     objects, results = [], []
     for photo in range(1, photos + 1):
         count = 1 + random.poisson(OBJECTS - 1)
-        true, classes = random.uniform(10, 300, (count, 4)).round(2), random.integers(1, CLASSES + 1, count)
+        true, classes = random.uniform(10, 300, (count, 4)).round(2), random.integers(1, kinds + 1, count)
         for box, category in zip(true.tolist(), classes.tolist(), strict=True):
             flags = {"id": len(objects) + 1, "area": box[2] * box[3], "iscrowd": int(random.random() < 0.01)}
             objects.append({"image_id": photo, "category_id": category, "bbox": box, **flags})
         chosen, near = random.integers(0, count, detections), random.random(detections) < 0.5
         moved = true[chosen] * random.uniform(0.9, 1.1, (detections, 4))
         boxes = np.where(near[:, None], moved, random.uniform(10, 300, (detections, 4))).round(2).tolist()
-        labels = np.where(near, classes[chosen], random.integers(1, CLASSES + 1, detections)).tolist()
+        labels = np.where(near, classes[chosen], random.integers(1, kinds + 1, detections)).tolist()
         rows = list(zip(boxes, (random.random(detections) * (1 + near) / 2).round(5).tolist(), labels, strict=True))
         results += [json.dumps({"image_id": photo, "category_id": c, "bbox": box, "score": s}) for box, s, c in rows]
         lines = [f"{x},{y},{x + w:.2f},{y + h:.2f},{score},class {c}\n" for (x, y, w, h), score, c in rows]
         (folder / f"csv/{photo:06}.csv").write_text("x0,y0,x1,y1,score,label\n" + "".join(lines))
     truth = {
         "images": [{"id": photo, "file_name": f"{photo:06}.jpg"} for photo in range(1, photos + 1)],
-        "categories": [{"id": number, "name": f"class {number}"} for number in range(1, CLASSES + 1)],
+        "categories": [{"id": number, "name": f"class {number}"} for number in range(1, kinds + 1)],
         "annotations": objects,
     }
     (folder / "truth.json").write_text(json.dumps(truth))
@@ -69,12 +70,11 @@ def compare(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=10_000)
-    parser.add_argument("--detections", type=int, nargs="+", default=[7, 100], help="in each photo")
     options = parser.parse_args()
-    for detections in options.detections:
+    for classes, detections in CASES:
         with TemporaryDirectory() as temporary:
-            generate(Path(temporary), options.photos, detections)
-            print(f"{options.photos} photos with {detections} detections each")
+            generate(Path(temporary), options.photos, classes, detections)
+            print(f"{options.photos} photos of {classes} classes, with {detections} detections each")
             compare(Path(temporary))
 
 

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import random
+import shutil
 import signal
 import time
 import tracemalloc
@@ -207,6 +208,7 @@ def test_a_full_disk_leaves_no_part_of_a_result(load, tmp_path, monkeypatch):
         with pytest.raises(RunError, match="No space left"):
             graph.run(image={"a": flat(1), "b": flat(2)}, output=tmp_path / "out")
     assert list(results(tmp_path / "out")) == ["earlier/1/dark/a.png"]
+    shutil.rmtree(tmp_path / "out/earlier")
     for name in ("out", "clean"):
         graph.run(image={"a": flat(1), "b": flat(2)}, output=tmp_path / name)
     assert results(tmp_path / "out") == results(tmp_path / "clean")

@@ -20,7 +20,10 @@ def paths_in(value: Any) -> Iterator[Path]:
 
 def file_digest(path: str | Path) -> bytes:
     with open(path, "rb", buffering=0) as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        hashed = hashlib.sha256()
+        while block := file.read(1 << 16):  # `hashlib.file_digest` clears a large buffer for each file.
+            hashed.update(block)
+        return hashed.digest()
 
 
 def files_below(path: Path) -> Iterator[str]:
