@@ -1,5 +1,7 @@
 """Compiled kernels and their disk cache."""
 
+import random
+
 import pytest
 
 from sightgraph import kernel
@@ -43,12 +45,63 @@ def test_the_disk_cache_is_used_until_a_callee_or_a_constant_changes(program, tm
     assert program() == (203, True)
 
 
+def overwritten(data, start, new):
+    return data[:start] + new + data[start + len(new) :]
+
+
+def flipped(data, position):
+    return overwritten(data, position, bytes([data[position] ^ 1]))
+
+
+DAMAGE = {
+    "zeroed block": lambda data: overwritten(data, len(data) // 20, bytes(min(4096, len(data) // 2))),
+    "flipped bit": lambda data: flipped(data, len(data) // 3),
+    "last byte lost": lambda data: data[:-1],
+    "truncated": lambda data: data[:40],
+    "empty": lambda data: b"",
+    "garbage": lambda data: random.Random(0).randbytes(len(data)),
+    "a pickle that exits": lambda data: overwritten(data, 0, b"csys\nexit\n(I3\ntR."),
+}
+
+
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
-def test_a_truncated_entry_is_compiled_again(program, tmp_path, pattern):
+def test_a_damaged_entry_is_compiled_again_and_mended(tmp_path, pattern):
+    """A kernel for each kind of damage, and one that is left alone."""
+    names = [f"k{number}" for number in range(len(DAMAGE) + 1)]
+    source = "from sightgraph import kernel\n" + "".join(f"@kernel\ndef {k}(x): return x + {k[1:]}\n" for k in names)
+    source += f"kernels = {', '.join(names)}\n"
+    source += "print([k(0) for k in kernels], [len(k.stats.cache_misses) for k in kernels])"
+    path = write(tmp_path / "many.py", source)
+
+    def check(misses):
+        done = python(tmp_path, path, NUMBA_CACHE_DIR="")
+        assert (done.returncode, done.stdout) == (0, f"{list(range(len(names)))} {misses}\n"), done.stderr
+
+    check([1] * len(names))
+    for file, damage in zip(sorted(tmp_path.glob(f"__pycache__/{pattern}"))[1:], DAMAGE.values(), strict=True):
+        file.write_bytes(damage(file.read_bytes()))
+    check([0] + [1] * len(DAMAGE))
+    check([0] * len(names))
+
+
+def test_the_sound_code_of_another_kernel_is_not_run(program, tmp_path):
     program()
-    for path in (tmp_path / "__pycache__").glob(pattern):
-        path.write_bytes(path.read_bytes()[:40])
+    inner, outer = sorted(tmp_path.glob("__pycache__/*.nbc"))
+    outer.write_bytes(inner.read_bytes())
     assert program() == (102, True)
+
+
+def test_old_code_is_not_run_after_the_disk_was_too_full_for_the_new(program, tmp_path):
+    full = """
+import sys
+def refuse(event, arguments):
+    if event == "open" and ".nbc.tmp" in str(arguments[0]):
+        raise OSError(28, "No space left on device")
+sys.addaudithook(refuse)
+"""
+    program()
+    write(tmp_path / "callee.py", CALLEE.format(3))
+    assert [program(full), program()] == [(103, True), (103, True)]
 
 
 def test_kernels_run_where_nothing_can_be_written(program, tmp_path):
