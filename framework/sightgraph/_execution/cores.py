@@ -1,18 +1,33 @@
 """Keeping the number of busy cores at what was asked for."""
 
+import math
 import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 from threadpoolctl import LibController, ThreadpoolController
 
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # In cgroup v2, and in v1.
+
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may run on, within its container's CPU quota.
+
+    Not `joblib.cpu_count`, which reads the same files: importing it takes 50 ms, and changes the host's environment.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # No limit is "max" in v2, and -1 in v1.
+            quota, period = (int(word) for name in names for word in (_CGROUP / name).read_bytes().split())
+            if quota > 0 and period > 0:
+                return min(cores, math.ceil(quota / period))
+    return cores
 
 
 class Cores:
@@ -87,9 +102,7 @@ class _LibraryThreads:
                 if library.internal_api in ("openmp", "mkl") or getattr(library, "threading_layer", "") == "openmp":
                     library.set_num_threads(1)  # These limits belong to the calling thread.
                 else:
-                    # For OpenBLAS, the public method silently ignores every thread but the first to call it.
-                    set_threads = getattr(library, "_real_set_num_threads", library.set_num_threads)
-                    self._limit(library.filepath, library.get_num_threads, set_threads)
+                    self._limit(library.filepath, library.get_num_threads, partial(_set_from_any_thread, library))
             if hasattr(cv2 := sys.modules.get("cv2"), "setNumThreads") and cv2:
                 self._limit("cv2", cv2.getNumThreads, cv2.setNumThreads)
 
@@ -97,6 +110,14 @@ class _LibraryThreads:
         if name not in self._restorers:
             self._restorers[name] = partial(set, get())
             set(1)
+
+
+def _set_from_any_thread(library: LibController, count: int) -> None:
+    """For OpenBLAS, threadpoolctl silently ignores every thread but the first to set a limit, until that is cleared."""
+    clear = getattr(library, "clear_controlling_thread", lambda force: None)
+    clear(force=True)
+    library.set_num_threads(count)
+    clear(force=False)  # Or the host would be ignored next.
 
 
 library_threads = _LibraryThreads()
