@@ -8,6 +8,7 @@ import sys
 import tomllib
 import zipfile
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,7 @@ PACKAGES = {
     "plugins/sightgraph_plugins": "sightgraph_plugins",
     "graphs": "sightgraph_graphs",
 }
+CAPPED = ("numba", "pillow")
 
 
 def examples(language):
@@ -76,9 +78,24 @@ def requirements():
     return {each.name: each for each in map(Requirement, project["dependencies"] + extras["dask"] + extras["deep"])}
 
 
-def test_each_required_library_has_a_floor_and_no_cap():
-    operators = {name: [clause.operator for clause in each.specifier] for name, each in requirements().items()}
-    assert operators == {name: [">="] for name in operators}
+def bounds():
+    return {name: {part.operator: part.version for part in each.specifier} for name, each in requirements().items()}
+
+
+def test_each_required_library_has_a_floor_and_only_those_with_private_parts_in_use_have_a_cap():
+    operators = {name: sorted(clause.operator for clause in each.specifier) for name, each in requirements().items()}
+    assert operators == {name: ["<", ">="] if name in CAPPED else [">="] for name in operators}
+
+
+@pytest.mark.parametrize("name", CAPPED)
+def test_a_cap_admits_the_installed_release_and_is_in_the_docs(name):
+    assert version(name) in requirements()[name].specifier
+    assert f"| {name} | {bounds()[name]['<']} |" in (ROOT / "docs/installing.md").read_text("utf-8").lower()
+
+
+def test_the_floors_script_holds_each_library_at_its_floor(tmp_path):
+    lines = python(tmp_path, ROOT / "scripts/floors.py").stdout.splitlines()
+    assert {f"{name}=={each['>=']}" for name, each in bounds().items()} <= set(lines)
 
 
 @pytest.mark.parametrize(
