@@ -10,9 +10,19 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from enum import Enum
+from functools import cached_property, lru_cache, partial, partialmethod
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    DynamicClassAttribute,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -21,11 +31,12 @@ from .._values.flatten import OpaqueError, digest
 from .packages import Packages
 
 _MACHINERY = ("__", "_abc_", "_member_", "_value2", "_unhashable", "_hashable")  # Of classes, ABCs and enums.
+_ANNOTATORS = ("__annotate__", "__annotate_func__")  # They hold their class's whole namespace.
 _CONSTANTS = (bool, int, float, complex, str, bytes, type(None), np.generic, range)
 
 
 class LoadedCode:
-    """`modules` are the top-level modules that the function reaches.
+    """`modules` are the modules that the function reaches.
 
     With `state`, the lists, dicts, arrays and objects that it refers to count too. That is for a host's
     functions: a plugin's are filled by its own files, and may be memos that change as it works.
@@ -46,14 +57,15 @@ class LoadedCode:
         self._hashed.update(repr(parts).encode())
 
     def _is_own(self, module: str | None) -> bool:
-        top = (module or "__main__").partition(".")[0]
-        self.modules.add(top)
-        return top != "sightgraph" and self._packages.is_own(top)
+        self.modules.add(module := module or "__main__")
+        return self._packages.is_own(module.partition(".")[0])
 
     def _visit(self, value: Any) -> None:
-        if isinstance(value, _CONSTANTS):
+        if isinstance(value, (*_CONSTANTS, tuple)) and type(value).__module__ not in ("builtins", "numpy"):
+            self._pending.append(type(value))  # A NamedTuple or an IntEnum has fields and methods.
+        if isinstance(value, _CONSTANTS) and not isinstance(value, Enum):
             return self._note(value)
-        if isinstance(value, tuple):
+        if isinstance(value, tuple) and not isinstance(value, Enum):
             self._note("tuple", len(value))
             return self._pending.extend(value)
         if id(value) in self._seen:
@@ -65,24 +77,48 @@ class LoadedCode:
         if isinstance(value, FunctionType):
             return self._function(value)
         if isinstance(value, type):
-            self._note(value.__qualname__)
-            if self._is_own(value.__module__):
-                members = vars(value).items()
-                self._pending += [
-                    *value.__bases__,
-                    *(m for n, m in members if callable(m) or not n.startswith(_MACHINERY)),
-                ]
-            return None
+            return self._class(value)
         if (parts := _wrapped(value)) is not None:
             return self._pending.extend(parts)
         return self._object(value)
 
+    def _class(self, kind: type) -> None:
+        self._note(kind.__qualname__)
+        if not self._is_own(kind.__module__):
+            return
+        members = {
+            name: member
+            for name, member in vars(kind).items()
+            if name not in _ANNOTATORS and (callable(member) or _wrapped(member) or not name.startswith(_MACHINERY))
+        }
+        if issubclass(kind, Enum):
+            members |= kind.__members__
+        self._note(*members, *getattr(kind, "__dataclass_fields__", ()))
+        self._pending += [*kind.__bases__, *members.values(), *self._annotated(kind)]
+
+    def _annotated(self, owner: Any) -> list[type]:
+        """The classes in a host's annotations. A parameter becomes one of them without the code naming it."""
+        if not self._state:
+            return []
+        try:
+            hints = list(get_type_hints(owner).values())
+        except Exception:  # Written as text, they can fail as any code can.
+            return []
+        for hint in hints:
+            hints += [*get_args(hint), *filter(None, [get_origin(hint)])]
+        return [hint for hint in hints if isinstance(hint, type) and hint.__module__ != "builtins"]
+
     def _function(self, function: FunctionType) -> None:
         self._note(function.__qualname__)
-        if self._is_own(function.__globals__.get("__name__")):
+        module = function.__globals__.get("__name__") or "__main__"
+        if self._is_own(module):
             code, imports = _code(function.__code__)
             self._note(code)
-            self.modules.update(imports)
+            # The file of a package's module says more closely what it imports from that package.
+            self.modules |= imports - {module.partition(".")[0]} if "." in module else imports
+            if module == "__main__" and (package := function.__globals__.get("__package__")):
+                self.modules.add(package.partition(".")[0])
+            self._pending += self._annotated(function)
             self._pending += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
             self._pending += [part for name, part in vars(function).items() if not name.startswith("__")]
             self._pending += referenced(function, lambda module: self._is_own(module.__name__))
@@ -97,7 +133,11 @@ class LoadedCode:
             self._pending += parts if self._state else [part for part in parts if callable(part)]
             return
         self._pending.append(type(value))
-        if isinstance(value, frozenset) or (self._state and isinstance(value, set)):
+        if isinstance(value, Enum):
+            self._pending += [part for name, part in vars(value).items() if name != "_inverted_"]  # A Flag's memo.
+        elif isinstance(value, MemberDescriptorType | GetSetDescriptorType):
+            self._note(value.__name__)
+        elif isinstance(value, frozenset) or (self._state and isinstance(value, set)):
             self._note(sorted(map(repr, value)))
         elif self._state:
             self._note(_state_of(value))
@@ -105,15 +145,19 @@ class LoadedCode:
 
 def _wrapped(value: Any) -> list[Any] | None:
     """What a callable stands for, if it only stands for something else."""
-    if isinstance(value, partial):
+    if isinstance(value, partial | partialmethod):
         return [value.func, value.args, tuple(sorted(value.keywords.items()))]
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
     if isinstance(value, BuiltinFunctionType):
         return [value.__qualname__, value.__self__]
-    if isinstance(value, property):
-        return [value.fget]
-    inner = getattr(value, "__dict__", {}).get("__wrapped__")  # Kernels, memos and static methods.
+    if isinstance(value, property | DynamicClassAttribute):
+        return [value.fget, value.fset]
+    if isinstance(value, classmethod | staticmethod):
+        return [value.__func__]
+    if isinstance(value, cached_property):
+        return [value.func]
+    inner = getattr(value, "__dict__", {}).get("__wrapped__")  # Kernels and memos.
     return None if inner is None else [inner]
 
 

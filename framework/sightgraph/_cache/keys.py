@@ -24,6 +24,7 @@ from .._values.paths import file_digest, files_below
 from .._values.plain import plain
 from .code import LoadedCode
 from .packages import Packages, last_touch
+from .reach import Reach
 
 _ABSENT, _UNREADABLE = b"absent", b"unreadable"
 
@@ -82,7 +83,7 @@ class Keys:
         self._stopped = stopped
         self._touches: dict[str, tuple[int, ...]] = {}
         self._codes: dict[int, bytes] = {}
-        self._modules: dict[tuple[str, bool], bytes] = {}
+        self._reaches = {with_data: Reach(packages, with_data) for with_data in (False, True)}
         for stage in plan.stages:
             if all(edge.source in self.recipes for edge in stage.all_edges):
                 try:
@@ -93,6 +94,10 @@ class Keys:
     def forget(self) -> None:
         """Leaves refer back to this object, so the run's inputs would otherwise wait for the collector."""
         self.recipes, self.files = {}, {}
+
+    @property
+    def path_count(self) -> int:
+        return len(self._touches)
 
     def paths_unchanged(self) -> bool:
         """Whether the files that parameters name are still those that the keys were made from."""
@@ -204,12 +209,7 @@ class Keys:
         return self._codes[id(function)]
 
     def _installed(self, modules: set[str], with_data: bool) -> bytes:
-        parts = []
-        for module in sorted(modules):
-            if (module, with_data) not in self._modules:
-                self._modules[module, with_data] = self._packages.digest([module], with_data)
-            parts.append(self._modules[module, with_data])
-        return _hashed(*parts)
+        return self._reaches[with_data].digest(modules)
 
     def _source(self, stage: Stage, source: Source) -> Callable[[str], bytes]:
         supply = self._bindings.supply_of(source)
@@ -224,9 +224,9 @@ class Keys:
             if isinstance(entry, Unusable):
                 return _UNREADABLE
             if not isinstance(entry, File):
-                return self.value_digest(entry.value, stage)
+                return getattr(entry, "digest", None) or self.value_digest(entry.value, stage)
             try:
-                return file_digest(entry.path) + formats[id(entry.format)]
+                return (entry.digest or file_digest(entry.path)) + formats[id(entry.format)]
             except OSError:  # Reading it fails too, and failures are not cached.
                 return _UNREADABLE
 
