@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from sightgraph import Engine, Image, InputError, Many, PluginError, RunError, node
-from sightgraph._cache import disk
+from sightgraph._cache import disk, keys, memory
 from support import toy
 from support.files import flat, install, photos, python, results, write
 
@@ -437,3 +437,32 @@ def test_a_preflight_that_cannot_read_or_is_misspelled_says_so(cached, tmp_path)
         cached(one_node("host.loads", "int"), x=1, nodes=[loads])
     with pytest.raises(PluginError, match="takes `modle`, which the node does not"):
         cached(one_node("host.misspelled", "int"), x=1, nodes=[misspelled])
+
+
+def test_the_files_of_a_path_parameter_are_not_checked_for_each_item(cached, tmp_path, monkeypatch):
+    def look(x: int, *, folder: Path) -> int:
+        return x
+
+    for number in range(200):
+        write(tmp_path / f"folder/{number}", "text")
+    checks, touch = [], keys.last_touch
+    monkeypatch.setattr(keys, "last_touch", lambda path: checks.append(path) or touch(path))
+    monkeypatch.setattr(memory, "_LONGEST_WAIT", 3600)
+    graph, items = one_node("host.look", "int", folder=str(tmp_path / "folder")), Many({str(n): n for n in range(200)})
+    assert cached(graph, nodes=[look], x=items)[1] == {"n": 200}
+    assert len(checks) < 1000
+    assert cached(graph, nodes=[look], x=items)[1] == {}
+
+
+def test_writes_that_wait_are_dropped_if_one_of_many_files_changes(cached, tmp_path):
+    def look(x: int, *, folder: Path) -> str:
+        if x == 0:
+            write(folder / "0", "changed")
+        return (folder / "0").read_text()
+
+    for number in range(50):
+        write(tmp_path / f"folder/{number}", "old")
+    graph = one_node("host.look", "int", folder=str(tmp_path / "folder"))
+    cached(graph, nodes=[look], x=Many({str(n): n for n in range(30)}))
+    write(tmp_path / "folder/0", "old")
+    assert cached(graph, nodes=[look], x=29)[0]["n"] == "old"

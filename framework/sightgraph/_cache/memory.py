@@ -1,6 +1,8 @@
 """One run's use of the cache: what to look up, and what to keep."""
 
 import threading
+import time
+from collections.abc import Sequence
 from typing import Any
 
 from .._errors import FormatError
@@ -16,6 +18,8 @@ MISS = object()
 
 # So that a short run, as in editing a graph, keeps every small result however cheap it was.
 _FREE_ENTRIES, _FREE_SIZE = 256, 1 << 16
+# Before a write, each file that parameters name is checked. If they are many, writes wait to share one check.
+_FEW_PATHS, _LONGEST_WAIT, _MOST_WAITING = 16, 1.0, 32 << 20
 
 
 class Memory:
@@ -29,6 +33,8 @@ class Memory:
         self._newly_marked: set[Stage] = set()
         self._unstorable: set[Stage] = set()
         self._writable = True
+        self._waiting: list[tuple[bytes, Sequence[bytes | memoryview]]] = []
+        self._waiting_size, self._checked_at = 0, time.monotonic()
         self._lock = threading.Lock()
         notes += keys.notes
 
@@ -64,20 +70,16 @@ class Memory:
 
     def put(self, stage: Stage, at: At, gaps: bytes, value: Any) -> None:
         recipe = self.keys.recipes[stage]
-        if not self.keys.paths_unchanged():
-            return
         try:
-            self._disk.put(recipe.key(at, gaps), pack(value))
+            self._write(recipe.key(at, gaps), pack(value))
             if not self._marked.get(stage) and stage not in self._newly_marked:
                 self._newly_marked.add(stage)
-                self._disk.put(recipe.signature, [])
+                self._write(recipe.signature, [])
         except OpaqueError as error:
             with self._lock:
                 if stage not in self._unstorable:
                     self._unstorable.add(stage)
                     self._notes.append(f"`{stage.name}` is not cached: {error}")
-        except OSError as error:
-            self._give_up(error)
 
     def get_text(self, key: bytes) -> str | None:
         """A text that goes with a result, such as its preview."""
@@ -88,21 +90,36 @@ class Memory:
             return None
 
     def put_text(self, key: bytes, text: str) -> None:
-        try:
-            if self._writable and self.keys.paths_unchanged():
-                self._disk.put(key, pack(text))
-        except OSError as error:
-            self._give_up(error)
+        self._write(key, pack(text))
 
     def close(self) -> None:
         self.keys.forget()
         self.settle()
 
     def settle(self) -> None:
+        self._flush()
         try:
             self._disk.settle()
         except OSError as error:
             self._give_up(error)
+
+    def _write(self, key: bytes, parts: Sequence[bytes | memoryview]) -> None:
+        with self._lock:
+            self._waiting.append((key, parts))
+            self._waiting_size += sum(map(len, parts))
+        overdue = self._waiting_size > _MOST_WAITING or time.monotonic() - self._checked_at > _LONGEST_WAIT
+        if overdue or self.keys.path_count <= _FEW_PATHS:
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._lock:
+            entries, self._waiting, self._waiting_size = self._waiting, [], 0
+        try:
+            for entry in entries if entries and self._writable and self.keys.paths_unchanged() else ():
+                self._disk.put(*entry)
+        except OSError as error:
+            self._give_up(error)
+        self._checked_at = time.monotonic()
 
     def _give_up(self, error: OSError) -> None:
         with self._lock:
