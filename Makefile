@@ -37,7 +37,7 @@ test: .venv/tools
 
 # Another numba compiles every kernel again, so by default these are tests that use few.
 floors: TESTS = \
-	$(patsubst %,tests/engine/test_%.py,drawing faults formats inputs language nodes output phone_photos pictures schema) \
+	$(patsubst %,tests/engine/test_%.py,cores drawing faults formats inputs language nodes output phone_photos pictures pillow_internals schema) \
 	$(patsubst %,tests/plugins/test_%.py,deep image_pictures tables) \
 	tests/engine/test_cli.py::test_help_imports_nothing_heavy \
 	tests/test_package.py::test_each_required_library_has_the_names_that_the_source_uses

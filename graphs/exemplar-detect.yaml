@@ -22,7 +22,8 @@ nodes:
     boxes: $train_boxes
     masks: $train_masks
     tags: $train_tags
-  training: {use: exemplar.gather_training, photos: $photos, classes: $classes}
+  learnt: {use: exemplar.check_classes, truth: $train_boxes, classes: $classes}
+  training: {use: exemplar.gather_training, photos: $photos, classes: $learnt}
   framing: {use: exemplar.frame_exemplars, training: $training}
 
   # One scan with cheap templates finds the hard windows that all SVMs share.

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from ._graph.builder import check
 from ._graph.model import CheckedGraph, Source, Step
 from ._graph.provenance import UNKNOWN
 from ._graph.typenames import Node
-from ._inputs.binding import Bindings, bind
+from ._inputs.binding import Bindings, bind, supply_for
+from ._inputs.preloading import preload
 from ._inputs.supplied import faults_of_call, inherited, unchecked
-from ._inputs.supply import reject
+from ._inputs.supply import Supply, reject
 from ._inputs.table import Column, read_columns
 from ._plan.planner import plan
 from ._plan.stages import Plan
@@ -63,6 +65,8 @@ class Graph:
         self._settings = _entries(overrides, references=True)
         self._checked = check(document, documents, self._registry, self._settings, provided=None)
         self._variants: dict[object, _Variant] = {}
+        self._bound: dict[str, Any] = {}  # The inputs that only feed it. Whatever else is bound joins `_settings`.
+        self._preloaded: dict[str, Supply] = {}
         self._defaults = {
             name: spelt(tree)
             for name, declared in document.inputs.items()
@@ -90,6 +94,30 @@ class Graph:
     def to_dict(self) -> dict[str, Any]:
         """The graph with `extends` and overrides applied, as JSON could hold it. `Engine.load` takes it back."""
         return self._checked.resolved()
+
+    def bind(self, inputs: Mapping[str, Any] | None = None, **named: Any) -> "Graph":
+        """A graph whose calls all have these arguments, which are read, checked and hashed once, here.
+
+        Later changes to a bound file or array do not reach it. A call can still give another value.
+        """
+        arguments = {**(inputs or {}), **named}
+        given = {key: value for key, value in arguments.items() if self._is_supply(key, value)}
+        overrides = {key: value for key, value in arguments.items() if key not in given}
+        graph = copy(self)
+        graph._settings = self._settings | _entries(overrides, references=False)
+        graph._checked = check(self._document, self._documents, self._registry, graph._settings, provided=None)
+        graph._variants, graph._bound = {}, {k: v for k, v in self._bound.items() if k not in arguments} | given
+        graph._preloaded = {name: supply for name, supply in self._preloaded.items() if name not in arguments}
+        checked = graph._variant(frozenset(graph._bound), {}, ()).graph
+        sources = [step for step in checked.steps if isinstance(step.operation, Source)]
+        for step in (step for step in sources if arguments.get(step.name) is not None):
+            graph._preloaded[step.name] = supply_for(step, graph._bound, checked.formats, self._avoided())
+            preload(step, graph._preloaded[step.name])
+        supplies = {step: graph._preloaded[step.name] for step in sources if step.name in graph._preloaded}
+        # No node is needed yet, so a call can still give the settings that a model must be applied with.
+        if faults := faults_of_call(checked, list(supplies), _positions(arguments), supplies):
+            raise InputError(*faults)
+        return graph
 
     def run(self, inputs: Mapping[str, Any] | None = None, **arguments: Any) -> dict[str, Any]:
         """Run to the end, and give each output by name. It takes the arguments of `stream`.
@@ -127,7 +155,8 @@ class Graph:
         cancel : setting this event stops the run.
         observers : objects that implement the observing hooks.
         """
-        arguments = {**(inputs or {}), **named}
+        own = {**(inputs or {}), **named}
+        arguments = self._bound | own
         notes = [str(error) for error in self._registry.observers[1]]
         if table is not None:
             columns, remarks = read_columns(Path(table), self._document.inputs)
@@ -143,15 +172,14 @@ class Graph:
         graph = variant.graph
         folder = None if output is None else Path(os.path.expanduser(output))
         wanted = _wanted(graph, names, to_files=folder is not None)
-        avoided = [os.path.realpath(folder / name) for name in ("", *graph.outputs)] if folder else []
-        if cache := self._resources.cache:
-            avoided.append(os.path.realpath(cache.folder))
-        bindings = self._bind(variant, wanted, given, arguments, avoided)
-        notes += unchecked(graph, bindings.supplies)
+        avoided = self._avoided(*(folder / name for name in ("", *graph.outputs) if folder))
+        preloaded = {name: supply for name, supply in self._preloaded.items() if name not in own}
+        bindings = self._bind(variant, wanted, given, arguments, avoided, preloaded)
+        notes += unchecked(bindings.supplies)
         if kept := inherited(graph, bindings.supplies):
             notes += [f"`{name}` is {value}, as it was when the supplied file was made" for name, value in kept.items()]
             variant = self._variant(frozenset(given), overrides | kept, saved)
-            graph, bindings = variant.graph, self._bind(variant, wanted, given, arguments, avoided)
+            graph, bindings = variant.graph, self._bind(variant, wanted, given, arguments, avoided, preloaded)
         shape = (wanted, bindings.shared, folder is not None, bindings.single)
         if shape not in variant.plans:
             variant.plans[shape] = plan(graph, *shape)
@@ -188,14 +216,15 @@ class Graph:
         given: Mapping[str, Any],
         arguments: Mapping[str, Any],
         avoided: list[str],
+        preloaded: Mapping[str, Supply],
     ) -> Bindings:
         graph, bindings, faults = variant.graph, Bindings(), list[Fault]()
         try:
-            bindings = bind(variant.sources_for(wanted), given, graph.formats, avoided)
+            bindings = bind(variant.sources_for(wanted), given, graph.formats, avoided, preloaded)
         except InputError as error:
             faults += error.faults
         if wanted not in variant.sound:
-            positions = {key: Position("the call", text=key) for key, value in arguments.items() if value is not None}
+            positions = _positions(arguments)
             # A graph that was loaded with settings for training can still be given a model in a later call.
             if graph.links.supplied.keys() <= self._checked.links.supplied.keys():
                 positions |= {key: entry.position for key, entry in self._settings.items() if not is_null(entry.value)}
@@ -205,6 +234,11 @@ class Graph:
         if faults:
             raise InputError(*faults)
         return bindings
+
+    def _avoided(self, *written: Path) -> list[str]:
+        """The folders that are passed over in a search for inputs."""
+        cache = self._resources.cache
+        return [os.path.realpath(folder) for folder in (*written, *([cache.folder] if cache else []))]
 
     def _valued(self) -> set[str]:
         """The inputs whose values are written out. For those, an override fills a table's empty cells."""
@@ -240,6 +274,10 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph {self.name}: {', '.join(self.inputs)} → {', '.join(self.outputs)}>"
+
+
+def _positions(arguments: Mapping[str, Any]) -> dict[str, Position]:
+    return {key: Position("the call", text=key) for key, value in arguments.items() if value is not None}
 
 
 def _is_simple(value: object, depth: int = 4) -> bool:

@@ -10,6 +10,7 @@ import pytest
 
 import sightgraph
 from sightgraph import Many, RunError
+from sightgraph._execution.pruning import Pruner
 
 FAILED = None
 QUERIES = {"p": 1, "q": 2}
@@ -162,6 +163,18 @@ def run(reference, **options):
     return started.summary
 
 
+def failures_of(summary):
+    return sorted(map(str, summary.failures))
+
+
+@pytest.fixture
+def pruning(seed, monkeypatch):
+    """Work that no longer has a use is skipped, and so may or may not get to fail. Without that, runs must agree."""
+    if seed % 8 < 4:
+        monkeypatch.setattr(Pruner, "cause_to_skip", lambda *_: None)
+    return seed % 8 >= 4
+
+
 @pytest.mark.parametrize("seed", range(150))
 def test_random_graphs_agree_with_plain_evaluation(seed):
     reference = Reference(seed, fragile=False)
@@ -172,17 +185,21 @@ def test_random_graphs_agree_with_plain_evaluation(seed):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_failures_spread_as_in_plain_evaluation(seed):
+def test_failures_spread_as_in_plain_evaluation(seed, monkeypatch):
     summary = run(Reference(seed, fragile=True), workers=1 + seed % 3)
+    monkeypatch.setattr(Pruner, "cause_to_skip", lambda *_: None)
+    every = failures_of(run(Reference(seed, fragile=True), workers=1))
+    assert {*failures_of(summary)} <= {*every}
+    assert bool(summary.failures) == bool(every)
     assert len({(failure.item, failure.node) for failure in summary.failures}) == len(summary.failures)
 
 
 @pytest.mark.parametrize("seed", range(100))
-def test_the_cache_changes_no_result_however_much_of_it_is_left(seed, tmp_path):
+def test_the_cache_changes_no_result_however_much_of_it_is_left(seed, tmp_path, pruning):
     reference = Reference(seed, fragile=seed % 2 == 0)
     cold = run(reference, cache=tmp_path)
     warm = run(reference, cache=tmp_path)
-    assert sorted(map(str, warm.failures)) == sorted(map(str, cold.failures))
+    assert bool(warm.failures) == bool(cold.failures) if pruning else failures_of(warm) == failures_of(cold)
     assert cold.failures or not any(node.calls for node in warm.nodes.values() if node.use.startswith("host."))
     for path in sorted(tmp_path.glob("entries/*/*")):
         if reference.random.random() < 0.3:
@@ -192,8 +209,9 @@ def test_the_cache_changes_no_result_however_much_of_it_is_left(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(100))
-def test_an_executor_changes_no_result(seed, tmp_path):
+def test_an_executor_changes_no_result(seed, tmp_path, pruning):
     reference = Reference(seed, fragile=seed % 2 == 0)
-    expected = sorted(map(str, run(reference).failures))
+    expected = failures_of(run(reference))
     for cache in (None, tmp_path, tmp_path) if seed % 4 < 2 else (None,):
-        assert sorted(map(str, run(reference, scheduler="pickling", cache=cache).failures)) == expected
+        found = failures_of(run(reference, scheduler="pickling", cache=cache))
+        assert bool(found) == bool(expected) if pruning else found == expected

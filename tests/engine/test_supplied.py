@@ -167,6 +167,19 @@ def test_a_preset_refuses_a_model_of_another_variant_but_not_its_callers_own_cho
     assert "score" in preset.run(model=own, image=flat(1))
 
 
+def test_bound_files_keep_their_records(load, saved, tmp_path):
+    bound = load(GRAPH).bind(model=saved({"gain": 2}))
+    shutil.rmtree(tmp_path / "saved")
+    assert "made with `gain=2.0`" in refusals(bound, {"image": flat(1)})[0]
+    assert "score" in bound.run(image=flat(1), gain=2)
+
+    graph = load(STACKED)
+    one, two = (graph.run(photos=[flat(n)], only=["mean", "model"], output=tmp_path / str(n)) for n in (1, 2))
+    assert graph.bind(one).run(photos=[flat(5)])["score"]
+    with pytest.raises(InputError, match="on top of another `mean`"):
+        graph.bind(model=one["model"], mean=two["mean"]).run(photos=[flat(5)])
+
+
 def test_a_file_with_no_record_is_noted(load, tmp_path):
     (model := tmp_path / "old.npz").write_bytes(npz.write_npz(toy.Model(np.ones(3), "")))
     [note] = load(GRAPH).stream(model=model, image=flat(1)).summary.notes

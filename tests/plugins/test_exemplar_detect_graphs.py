@@ -131,6 +131,14 @@ def test_an_unknown_class_lists_the_known_ones(graph, saved):
         saved.run(image=scene(0)[0], classes=["foot"])
 
 
+def test_an_unknown_class_stops_the_run_before_the_photos_are_described():
+    photos = {name: {f"{n}": next(iter(own.values())) for n in range(60)} for name, own in training(1).items()}
+    run = sightgraph.Engine(1).load("exemplar-detect", SMALL).stream(photos, image=scene(0)[0], classes=["flog"])
+    summary = run.wait()
+    assert [failure.node for failure in summary.failures] == ["learnt"]
+    assert sum(node.calls for name, node in summary.nodes.items() if "pyramid" in name) < 5
+
+
 def test_a_model_refuses_other_features(saved):
     with pytest.raises(sightgraph.RunError, match="8-pixel cells"):
         saved.run({"pyramid.cell": 6}, image=scene(0)[0])

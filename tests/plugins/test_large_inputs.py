@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sightgraph import Engine
-from sightgraph._execution import jobs
+from sightgraph._execution import evaluator
 from sightgraph_plugins.image.shapes import _opened
 from sightgraph_plugins.recognition import shelf
 
@@ -36,8 +36,8 @@ def test_a_shelf_gives_back_its_vectors_and_reuses_vacated_places(monkeypatch, i
 def test_discover_decodes_each_photo_once_though_none_fits_in_memory(monkeypatch, tmp_path):
     for number, photo in enumerate(np.random.default_rng(0).integers(0, 256, (12, 60, 80, 3), np.uint8)):
         cv2.imwrite(str(tmp_path / f"{number}.png"), photo)
-    reads, read = [], jobs.read
-    monkeypatch.setattr(jobs, "read", lambda *arguments: reads.append(arguments) or read(*arguments))
+    reads, read = [], evaluator.read
+    monkeypatch.setattr(evaluator, "read", lambda *arguments: reads.append(arguments) or read(*arguments))
     found = Engine(1, memory=1).load("discover").run(collection=tmp_path, topics=2, size=40, only="topic_map")
     assert {labels.shape for labels in found["topic_map"].values()} == {(60, 80)}
     assert len(reads) == 12

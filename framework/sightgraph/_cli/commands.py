@@ -18,7 +18,9 @@ SOME_FAILED, WRONG_CALL = 1, 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-Jobs = Annotated[int | None, typer.Option("-j", "--jobs", min=1, metavar="N", help="Busy cores. The default is all.")]
+Jobs = Annotated[
+    int | None, typer.Option("-j", "--jobs", min=1, metavar="N", help="Busy cores. By default all usable.")
+]
 
 
 CacheFolder = Annotated[

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._errors import Failure, FormatError, SightgraphError
 from .._graph.model import AxisKind, Call, Field, Gather, Join, Pick, Rename, Source, Sweep, key_at
 from .._inputs.supply import Entry, File, Unusable
-from .._inputs.values import accept
+from .._inputs.values import accept, read
 from .._nodes.startup import clock
 from .._nodes.work import Work
 from .._plan.stages import Deliver, Encode, ItemKey
@@ -102,7 +102,7 @@ def gaps_above(task: Task) -> bytes:
 def _read(task: Task, *_: object) -> Any:
     (entry, digest, origin), type = task.value, task.stage.type
     if isinstance(entry, File):
-        return jobs.read(entry, type, digest)
+        return read(entry, type, digest)
     if isinstance(entry, Unusable):
         raise FormatError(entry.cause)
     if entry is not None:
@@ -123,7 +123,7 @@ def _pair_up(task: Task, values: list[Any], keeps_failed: Sequence[int] = ()) ->
         if isinstance(value, Gathered):
             values[index] = value.without_losses_of(partners)
             if value.members and not values[index].entries:
-                return Failed(tuple(failure for gather in gathers for failure in gather.failures))
+                return Failed.by(failure for gather in gathers for failure in gather.failures)
     task.dropped = len({(axes, at) for gather in partners for axes, places in gather.lost.items() for at in places})
     return None
 
@@ -148,7 +148,7 @@ def _gather(task: Task, gather: Gather, values: list[Any]) -> Gathered | Failed:
     for place, value in zip(task.value, values, strict=True):
         gathered.add(along, place, value)
     if gathered.lost and not gathered.members:
-        return Failed(tuple(dict.fromkeys(gathered.failures)))
+        return Failed.by(gathered.failures)
     return gathered
 
 

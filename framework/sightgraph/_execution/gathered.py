@@ -1,8 +1,9 @@
 """What a gather holds, and the `Many` that a node sees of it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from .._errors import Failure
@@ -12,6 +13,7 @@ from .._values.many import Many
 from .held import loaded
 
 LONE_KEY = "0"  # Of the one member of a gather along no axis.
+_MOST_CAUSES = 20
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class Failed:
     """Stands in for the value of a task that raised, and of every task that needs it."""
 
     failures: tuple[Failure, ...]
+
+    @classmethod
+    def by(cls, failures: Iterable[Failure]) -> "Failed":
+        """Only the first few, since each item that needs a whole collection would carry them all."""
+        return cls(tuple(islice(dict.fromkeys(failures), _MOST_CAUSES)))
 
 
 @dataclass

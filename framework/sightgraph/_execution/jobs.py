@@ -2,14 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._errors import FormatError
 from .._graph.model import Call
-from .._inputs.supply import File
 from .._nodes.work import Work
 from .._plan.stages import Stage
 from .._values.boxes import Boxes
@@ -21,21 +18,6 @@ from .._values.porttype import PortType, describe
 from .held import held_size, loaded
 
 Keep: TypeAlias = Callable[[Any, tuple[object, ...]], Any]
-
-
-def read(file: File, type: PortType, expected_digest: bytes | None) -> Any:
-    """`expected_digest` is what the cache's keys were made from."""
-    assert file.format.read
-    try:
-        data = Path(file.path).read_bytes()
-        if expected_digest and hashlib.sha256(data).digest() != expected_digest:
-            raise FormatError("it changed during the run")
-        value = file.format.read(data)
-        if value is None and not type.optional:
-            raise FormatError(f"it holds no {type}")
-        return type.conform(value)
-    except (OSError, FormatError, TypeError) as error:
-        raise FormatError(f"cannot read {file.path}: {getattr(error, 'strerror', error)}") from None
 
 
 def call(operation: Call, values: Sequence[Any], seed: int, work: Work | None, keep: Keep) -> Any:

@@ -13,6 +13,7 @@ from .._events import NodeRecord
 from .._graph.model import AxisKind, Call, Source
 from .._inputs.binding import Bindings
 from .._inputs.supply import Entry, File, InMemory, Unusable
+from .._inputs.values import read
 from .._plan.stages import Deliver, Encode, Plan, Stage, Write
 from .._values.freeze import thaw
 from . import delivery, jobs
@@ -176,7 +177,7 @@ class Performer:
             if isinstance(self._entry(task, stage.operation), File):
                 entry, digest, _ = self._reading(task, stage.operation)
                 assert isinstance(entry, File)
-                reread = partial(jobs.read, entry, stage.type, digest)
+                reread = partial(read, entry, stage.type, digest)
             elif not self._memory:
                 return  # The caller holds it anyway.
         try:
@@ -191,7 +192,7 @@ class Performer:
     def _reading(self, task: Task, source: Source) -> Reading:
         supply, key, entry = self._bindings.supply_of(source), "".join(task.at), self._entry(task, source)
         if isinstance(entry, File) and self._store.shared:  # A worker may be in another folder.
-            entry = File(os.path.abspath(entry.path), entry.format)
+            entry = File(os.path.abspath(entry.path), entry.format, entry.digest)
         if not (self._memory and (leaf := self._memory.keys.files.get(task.stage))):
             return Reading(entry, None, supply.origin)
         if isinstance(entry, InMemory):  # Copied, since the caller can write to its arrays while the run goes on.

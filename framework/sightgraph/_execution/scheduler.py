@@ -13,12 +13,15 @@ from typing import Protocol
 
 from .._errors import Failure
 from .._events import Activity
-from .._graph.model import AxisKind, Gather
+from .._graph.model import AxisKind, Gather, Source
 from .._plan.stages import At, Plan, Stage
+from .._values.arrays import ArrayKind
 from .._values.porttype import ANYTHING
 from .batching import Batcher
 from .cores import Cores, library_threads
+from .gathered import Failed
 from .loops import Loop
+from .pruning import Pruner
 from .tasks import Task, Tasks
 
 _MIN_WINDOW = 8
@@ -42,13 +45,17 @@ class Remote(Protocol):
 class Feed:
     """The members that a gather has yet to ask for."""
 
-    __slots__ = ("issued", "places", "task", "total")
+    __slots__ = ("early", "issued", "places", "task", "total")
 
     def __init__(self, task: Task, places: Iterator[At], total: int) -> None:
         self.task = task
         self.places = places
         self.total = total
         self.issued = 0
+        # Annotations are soon read, and a node that checks them can spare the work on their photos.
+        source = task.stage.members and task.stage.members.source
+        is_input = source and isinstance(source.operation, Source)
+        self.early = bool(source and is_input and not any(isinstance(o, ArrayKind) for o in source.type.options))
 
 
 class Scheduler:
@@ -72,6 +79,7 @@ class Scheduler:
         self._feeds: list[Feed] = []
         self._loops: list[Loop] = []
         self._batcher = Batcher(tasks, workers)
+        self._pruner = Pruner(plan, tasks)
         self._callers: dict[Stage, Task] = {}
 
     def start(self, performer: Performer, remote: Remote | None, recalls: bool) -> None:
@@ -197,7 +205,7 @@ class Scheduler:
         while True:
             while self._unopened:
                 task = self._unopened.pop()
-                if self._remembers and self._remembers(task.stage):
+                if self._remembers and self._remembers(task.stage) and not self._pruner.cause_to_skip(task):
                     task.waiting = _TO_RECALL
                     self._unrecalled.append(task)
                 else:
@@ -205,10 +213,16 @@ class Scheduler:
             if self._unrecalled:
                 return self._unrecalled.pop()
             if self._ready:
-                return self._ready.pop()
+                task = self._ready.pop()
+                if not (cause := self._pruner.cause_to_skip(task)):
+                    return task
+                task.value = cause
+                self._settle(task)
+                continue
             with_room = [feed for feed in self._feeds if feed.task.waiting <= self._window]
             if not with_room:
                 return next((loop for loop in self._loops if loop.open), None)
+            with_room = [feed for feed in with_room if feed.early] or with_room
             # Feeds over one collection move in step, so that what they share is soon freed.
             least = min(feed.issued for feed in with_room)
             for feed in with_room:
@@ -240,6 +254,8 @@ class Scheduler:
         if not source.done:
             task.waiting += 1
             source.consumers.append(task)
+        elif type(source.value) is Failed:
+            self._pruner.doom(task, source.value)
 
     def _satisfied(self, task: Task) -> None:
         """All that the task has asked for is there."""
@@ -290,6 +306,7 @@ class Scheduler:
         if task.waiting == _TO_RECALL:
             self._tasks.waive(task)
         task.done = True
+        self._pruner.settled(task)
         task.inputs.clear()
         for consumer in task.consumers:
             consumer.waiting -= 1

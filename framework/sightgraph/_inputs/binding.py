@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -46,10 +47,15 @@ class Bindings:
 
 
 def bind(
-    needed: Sequence[Step], given: Mapping[str, object], formats: Sequence[Format], avoided: Collection[str]
+    needed: Sequence[Step],
+    given: Mapping[str, object],
+    formats: Sequence[Format],
+    avoided: Collection[str],
+    preloaded: Mapping[str, Supply],
 ) -> Bindings:
     """`given` holds what the call gives to inputs by name. Raises InputError with every fault."""
     binder = _Binder(given, formats, avoided)
+    binder.bindings.supplies |= {step: copy(preloaded[step.name]) for step in needed if step.name in preloaded}
     sources = {step: step.operation for step in needed if isinstance(step.operation, Source)}
     faults: list[Fault] = []
     for step in sources:
@@ -65,6 +71,11 @@ def bind(
         if step.axes != (ITEM,):
             _key_collection(step, source, binder)
     return bindings
+
+
+def supply_for(step: Step, given: Mapping[str, object], formats: Sequence[Format], avoided: Collection[str]) -> Supply:
+    """One input by itself, with no pairing."""
+    return _Binder(given, formats, avoided).supply(step)
 
 
 def _key_items(sources: dict[Step, Source], bindings: Bindings) -> None:

@@ -9,12 +9,11 @@ from itertools import islice
 from typing import Any
 
 from .._errors import Fault, Position, listing
-from .._formats import npz
 from .._formats.catalog import formats_of
 from .._graph.links import OUTPUTS
 from .._graph.model import Call, CheckedGraph, Source, Step
 from .._graph.provenance import Settings, bases, written
-from .supply import File, InMemory, Supply
+from .supply import InMemory, Supply
 
 
 def faults_of_call(
@@ -28,12 +27,11 @@ def faults_of_call(
     return faults
 
 
-def unchecked(graph: CheckedGraph, supplies: Mapping[Step, Supply]) -> Iterator[str]:
+def unchecked(supplies: Mapping[Step, Supply]) -> Iterator[str]:
     """A note for each saved model or index that has no record."""
-    for step in supplies:
-        path = _Saved(graph, step, supplies).file(step) if step.is_supplied and not step.axes else None
-        if path and not npz.read_provenance(path):
-            yield f"{path} does not record its settings, so they are not checked: give those that made it"
+    for step, supply in supplies.items():
+        if step.is_supplied and not step.axes and supply.saved and not supply.provenance:
+            yield f"{supply.saved} does not record its settings, so they are not checked: give those that made it"
 
 
 def inherited(graph: CheckedGraph, supplies: Mapping[Step, Supply]) -> dict[str, Any]:
@@ -62,8 +60,7 @@ class _Saved:
     @cached_property
     def record(self) -> dict[str, dict[str, Any]]:
         """With its names as this graph has them, which may use the one that saved it as a subgraph."""
-        path = self.file(self.step)
-        record = npz.read_provenance(path) if path else {}
+        record = self.supplies[self.step].provenance if self.step in self.supplies else {}
         then, now = (_prefix(name) for name in (record.get("node", ""), self.graph.links.supplied[self.step.name]))
 
         def renamed(values: dict[str, Any]) -> dict[str, Any]:
@@ -129,16 +126,11 @@ class _Saved:
             message = f"`{name}` was fitted on top of {listing(refitted)}, which this run would fit anew"
             options = " ".join(f"--only {each}" for each in (*refitted, name))
             yield Fault("supply", message, position, f"save them together with `{options}`, and supply them all")
-        for step in steps:
-            expected, path = self.record["bases"].get(step.name), self.file(step)
-            if expected and path and npz.read_fingerprint(path) not in (expected, None):
-                message = f"`{name}` was fitted on top of another `{step.name}` than {path}"
+        for step in filter(self.supplies.__contains__, steps):
+            expected, supply = self.record["bases"].get(step.name), self.supplies[step]
+            if expected and supply.fingerprint() not in (expected, None):
+                message = f"`{name}` was fitted on top of another `{step.name}` than {supply.saved}"
                 yield Fault("supply", message, position, "supply the files that one run saved")
-
-    def file(self, step: Step) -> str | None:
-        supply = self.supplies.get(step)
-        entry = next(iter(supply.entries.values())) if supply and supply.single else None
-        return entry.path if isinstance(entry, File) and entry.format.name == "npz" else None
 
 
 def _useless(graph: CheckedGraph, arguments: Mapping[str, Position], saved: Sequence[_Saved]) -> Iterator[Fault]:

@@ -4,17 +4,24 @@ import os
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 from unicodedata import normalize
 
 from .._errors import Fault, InputError, Position
+from .._formats import npz
 from .._formats.format import Format
 from .._graph.model import Axis, AxisKind
+from .._values.flatten import flatten
 
 
 class File(NamedTuple):
+    """Once it is bound to a graph, it has its `digest`. A single one then has its `value` too."""
+
     path: str
     format: Format
+    digest: bytes | None = None
+    value: Any = None
 
 
 class InMemory(NamedTuple):
@@ -22,9 +29,10 @@ class InMemory(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    """A member of a file that holds a collection. Nothing else refers to it, so it need not be copied or watched."""
+    """A value that nothing else refers to, so it need not be copied or watched: a member of a COCO file, say."""
 
     value: Any
+    digest: bytes | None = None
 
 
 class Unusable(NamedTuple):
@@ -41,6 +49,23 @@ class Supply:
     entries: dict[str, Entry]
     origin: str
     single: bool = False
+
+    @cached_property
+    def saved(self) -> str | None:
+        """Its path, if it is one `.npz` file."""
+        entry = next(iter(self.entries.values())) if self.single else None
+        return entry.path if isinstance(entry, File) and entry.format.name == "npz" else None
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        return npz.read_provenance(self.saved) if self.saved else {}
+
+    def fingerprint(self) -> str | None:
+        """Of the value that is `saved`."""
+        entry = next(iter(self.entries.values()), None)
+        if not (self.saved and isinstance(entry, File)):
+            return None
+        return npz.read_fingerprint(self.saved) if entry.value is None else npz.fingerprint(flatten(entry.value)[1])
 
     def key_for(self, axes: Sequence[Axis], key: str) -> str:
         """A single file serves every item, whatever the item is called."""

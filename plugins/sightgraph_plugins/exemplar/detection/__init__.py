@@ -14,7 +14,7 @@ from .detecting import (
     screen_windows,
     select_detections,
 )
-from .examples import TrainingPhoto, TrainingSet, gather_training, training_photo
+from .examples import TrainingPhoto, TrainingSet, check_classes, gather_training, training_photo
 from .firing import Trials, try_exemplars
 from .grids import working_copy
 from .mining import Ensemble, train_aspects, train_exemplars
@@ -38,6 +38,7 @@ __all__ = [
     "Trials",
     "best_matches",
     "build_detector",
+    "check_classes",
     "count_cooccurrence",
     "detector_classes",
     "draw_pairs",

@@ -99,6 +99,13 @@ def training_photo(
 
 
 @node
+def check_classes(truth: Many[Boxes], *, classes: list[str] | None = None) -> list[str] | None:
+    """`classes`, once each is known to have a box. So a mistyped one stops the run before the photos are described."""
+    labels = {label or "object" for boxes in truth.values() for label in boxes.labels[~boxes.ignore].tolist()}
+    return list(known_classes(classes, labels)) if labels and classes is not None else classes
+
+
+@node
 def gather_training(
     photos: Many[TrainingPhoto],
     *,

@@ -1,0 +1,89 @@
+"""After a failure, work that only failed consumers wait for is skipped, and the rest goes on."""
+
+import pytest
+
+from sightgraph import Engine, Many
+from support import toy
+
+MANY = {f"k{number:03}": number for number in range(300)}
+
+
+def count(values: Many[int], *, refuse: bool) -> int:
+    if refuse:
+        raise ValueError("mistyped")
+    return len(values)
+
+
+def fit(values: Many[int], size: int) -> int:
+    return sum(values.values()) + size
+
+
+def summary_of(graph, workers=1, **inputs):
+    with Engine(workers) as engine:
+        engine.register_plugin(toy, "toy")
+        engine.register(count)
+        engine.register(fit)
+        run = engine.load(graph).stream(inputs)
+        items = list(run)
+    return run.summary, {name: node.calls for name, node in run.summary.nodes.items()}, items
+
+
+def training(**outputs):
+    return {
+        "inputs": {"train": "Many[int]", "query": "int"},
+        "nodes": {
+            "checked": {"use": "host.count", "values": "$train", "refuse": True},
+            "described": {"use": "toy.add", "x": "$train"},
+            "base": {"use": "toy.total", "values": "$described"},
+            "encoded": {"use": "toy.add", "x": "$described", "y": "$base"},
+            "model": {"use": "host.fit", "values": "$encoded", "size": "$checked"},
+            "prepared": {"use": "toy.add", "x": "$query"},
+            "found": {"use": "toy.add", "x": "$prepared", "y": "$model"},
+        },
+        "outputs": {"found": "$found", **outputs},
+    }
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_failed_check_stops_the_training_and_the_queries(workers):
+    summary, calls, items = summary_of(training(), workers, train=MANY, query=Many(MANY))
+    assert [failure.node for failure in summary.failures] == ["checked"]
+    assert all(item.failures == tuple(summary.failures) for item in items)
+    assert (summary.failed, calls.get("base", 0), calls.get("encoded", 0)) == (300, 0, 0)
+    if workers == 1:  # Others go on with the members until the check is done.
+        assert calls.get("described", 0) + calls.get("prepared", 0) < 20
+
+
+def test_what_another_output_needs_is_still_made():
+    _, calls, items = summary_of(training(base="$base"), train=MANY, query=1)
+    assert [item["base"] for item in items if "base" in item.outputs] == [sum(MANY.values())]
+    assert (calls["described"], calls.get("encoded", 0)) == (300, 0)
+
+
+def test_only_a_failed_items_own_work_is_skipped():
+    def calls_of_other(x, y):
+        nodes = {
+            "shared": {"use": "toy.add", "x": "$n"},
+            "check": {"use": "toy.reject", "x": "$shared", "value": 1},
+            "side": {"use": "toy.add", "x": "$n"},
+            "other": {"use": "toy.add", "x": "$side", "y": "$shared"},
+            "sum": {"use": "toy.add", "x": x, "y": y},
+        }
+        graph = {"inputs": {"n": "int"}, "nodes": nodes, "outputs": {"sum": "$sum"}}
+        _, calls, items = summary_of(graph, n=Many({"bad": 1, "good": 2}))
+        assert {item.key: item.outputs for item in items} == {"bad": {}, "good": {"sum": 6}}
+        return calls["other"]
+
+    # In one of the two orders, the check comes first.
+    assert {calls_of_other("$check", "$other"), calls_of_other("$other", "$check")} == {1, 2}
+
+
+def test_a_collection_that_failed_whole_costs_each_item_a_few_causes():
+    nodes = {
+        "described": {"use": "toy.reject", "x": "$train", "value": 1},
+        "found": {"use": "host.fit", "values": "$described", "size": "$query"},
+    }
+    graph = {"inputs": {"train": "Many[int]", "query": "int"}, "nodes": nodes, "outputs": {"found": "$found"}}
+    summary, _, items = summary_of(graph, train=dict.fromkeys(MANY, 1), query=Many(MANY))
+    assert len(summary.failures) == 300
+    assert {len(item.failures) for item in items} == {20}
