@@ -36,7 +36,7 @@ _CONSTANTS = (bool, int, float, complex, str, bytes, type(None), np.generic, ran
 
 
 class LoadedCode:
-    """`modules` are the modules that the function reaches.
+    """`modules` are the top-level modules that the function reaches.
 
     With `state`, the lists, dicts, arrays and objects that it refers to count too. That is for a host's
     functions: a plugin's are filled by its own files, and may be memos that change as it works.
@@ -57,8 +57,9 @@ class LoadedCode:
         self._hashed.update(repr(parts).encode())
 
     def _is_own(self, module: str | None) -> bool:
-        self.modules.add(module := module or "__main__")
-        return self._packages.is_own(module.partition(".")[0])
+        top = (module or "__main__").partition(".")[0]
+        self.modules.add(top)
+        return top != "sightgraph" and self._packages.is_own(top)
 
     def _visit(self, value: Any) -> None:
         if isinstance(value, (*_CONSTANTS, tuple)) and type(value).__module__ not in ("builtins", "numpy"):
@@ -110,14 +111,10 @@ class LoadedCode:
 
     def _function(self, function: FunctionType) -> None:
         self._note(function.__qualname__)
-        module = function.__globals__.get("__name__") or "__main__"
-        if self._is_own(module):
+        if self._is_own(function.__globals__.get("__name__")):
             code, imports = _code(function.__code__)
             self._note(code)
-            # The file of a package's module says more closely what it imports from that package.
-            self.modules |= imports - {module.partition(".")[0]} if "." in module else imports
-            if module == "__main__" and (package := function.__globals__.get("__package__")):
-                self.modules.add(package.partition(".")[0])
+            self.modules.update(imports)
             self._pending += self._annotated(function)
             self._pending += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
             self._pending += [part for name, part in vars(function).items() if not name.startswith("__")]

@@ -24,7 +24,6 @@ from .._values.paths import file_digest, files_below
 from .._values.plain import plain
 from .code import LoadedCode
 from .packages import Packages, last_touch
-from .reach import Reach
 
 _ABSENT, _UNREADABLE = b"absent", b"unreadable"
 
@@ -83,7 +82,7 @@ class Keys:
         self._stopped = stopped
         self._touches: dict[str, tuple[int, ...]] = {}
         self._codes: dict[int, bytes] = {}
-        self._reaches = {with_data: Reach(packages, with_data) for with_data in (False, True)}
+        self._modules: dict[tuple[str, bool], bytes] = {}
         for stage in plan.stages:
             if all(edge.source in self.recipes for edge in stage.all_edges):
                 try:
@@ -209,7 +208,12 @@ class Keys:
         return self._codes[id(function)]
 
     def _installed(self, modules: set[str], with_data: bool) -> bytes:
-        return self._reaches[with_data].digest(modules)
+        parts = []
+        for module in sorted(modules):
+            if (module, with_data) not in self._modules:
+                self._modules[module, with_data] = self._packages.digest([module], with_data)
+            parts.append(self._modules[module, with_data])
+        return _hashed(*parts)
 
     def _source(self, stage: Stage, source: Source) -> Callable[[str], bytes]:
         supply = self._bindings.supply_of(source)

@@ -4,85 +4,69 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
 from .. import _IMPORTED_AT
-from .source import Source, read_source
 
+# Read from the text, because an import inside a function has not run when the key is made.
+_IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IMPORT_CALL = re.compile(rb"""(?:import_module|__import__)\(\s*f?["'](\w+)""")
 _TOP = re.compile(rb"\n([^/.\n]+)[/.]")  # Of each path in a RECORD.
 _REQUIREMENT = re.compile(rb"^Requires-Dist: *([\w.-]+)(?!.*\bextra\b)", re.MULTILINE)
 _NOT_CODE = {"run.json", "CACHEDIR.TAG", "pyvenv.cfg"}  # Each marks a folder that holds no part of a package.
-
-
-class File:
-    """One state of a file. Data belongs to the `module` whose `__init__.py` is nearest above it."""
-
-    def __init__(self, path: str, name: str, package: str, packages: "Packages", before: "File | None") -> None:
-        self.touched = last_touch(path)
-        self.package = package
-        self.module = package
-        self.source: Source | None = None
-        self._path, self._name = path, name
-        self._late = self.touched[-1] > _IMPORTED_AT  # This process may run the old file.
-        self.acts = False
-        if path.endswith(".py"):
-            self.module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-            text = Path(path).read_text("utf-8-sig", "replace")
-            self.source = read_source(text, package, name.endswith("/__init__.py"), packages.is_own)
-            self.acts = self.source.acts or (self._late and (before is None or before.acts))
-
-    @cached_property
-    def digest(self) -> bytes:
-        content = b""
-        with suppress(OSError), open(self._path, "rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
-        owner = f"{os.getpid()} {_IMPORTED_AT}" if self._late or not self._is_as_read() else ""
-        return os.fsencode(self._name + owner) + content
-
-    def _is_as_read(self) -> bool:
-        with suppress(OSError):
-            return last_touch(self._path) == self.touched
-        return False
 
 
 class Packages:
     """Remembers what it has read, and reads a file again when the system says that it was touched."""
 
     def __init__(self) -> None:
-        self._files: dict[tuple[str, str], File] = {}
+        self._files: dict[str, tuple[tuple[int, ...], bytes, frozenset[str]]] = {}
         self._libraries: dict[str, bytes | None] = {}
+        self._engine = b""
         self._records: dict[Path, set[bytes]] | None = None
+
+    def digest(self, names: Iterable[str], with_data: bool) -> bytes:
+        """Of these top-level modules, and all that they import. `with_data` takes in files other than code."""
+        self._engine = self._engine or self._digest(["sightgraph"], with_data=False)  # It is loaded for good.
+        return self._digest(names, with_data)
+
+    def _digest(self, names: Iterable[str], with_data: bool) -> bytes:
+        found: dict[str, bytes] = {}
+        pending = list(names)
+        for name in pending:
+            if name in found or name in sys.stdlib_module_names:
+                continue
+            if name == "sightgraph" and self._engine:
+                found[name] = self._engine
+                continue
+            if library := self._library(name):
+                found[name] = library
+                continue
+            hashed = hashlib.sha256()
+            for relative, path in _files_of(name, with_data):
+                with suppress(OSError):
+                    content, imports = self._file(path)
+                    hashed.update(os.fsencode(relative) + content)
+                    pending += imports
+            found[name] = hashed.digest()
+        return hashlib.sha256(repr(sorted(found.items())).encode()).digest()
 
     def is_own(self, name: str) -> bool:
         """Whether a top-level module is code that someone may be editing, rather than a library."""
-        return name != "sightgraph" and name not in sys.stdlib_module_names and self._library(name) is None
+        return name not in sys.stdlib_module_names and self._library(name) is None
 
-    def fixed(self, name: str) -> bytes | None:
-        """What stands for a top-level module that is taken whole: the engine, or a library."""
-        return self._engine if name == "sightgraph" else self._library(name)
-
-    def files(self, top: str, with_data: bool) -> Iterator[File]:
-        for path, name, package in _files_of(top, with_data):
-            with suppress(OSError):
-                known = self._files.get((path, name))
-                if not known or (known.touched, known.package) != (last_touch(path), package):
-                    self._files[path, name] = File(path, name, package, self, known)
-                yield self._files[path, name]
-
-    @cached_property
-    def _engine(self) -> bytes:
-        """It is loaded for good."""
-        files = self.files("sightgraph", with_data=False)
-        tops = {module.partition(".")[0] for file in files if file.source for module, _ in file.source.uses}
-        libraries = [
-            self._library(top) or [file.digest for file in self.files(top, False)]
-            for top in sorted({"sightgraph", *tops} - sys.stdlib_module_names)
-        ]
-        return hashlib.sha256(repr(libraries).encode()).digest()
+    def _file(self, path: str) -> tuple[bytes, frozenset[str]]:
+        touched = last_touch(path)
+        if path not in self._files or self._files[path][0] != touched:
+            with open(path, "rb") as file:
+                content = hashlib.file_digest(file, "sha256").digest()
+            if touched[-1] > _IMPORTED_AT:  # This process may run the old file, so its results are its own.
+                content += f"{os.getpid()} {_IMPORTED_AT}".encode()
+            self._files[path] = touched, content, _imports(Path(path).read_bytes() if path.endswith(".py") else b"")
+        return self._files[path][1:]
 
     def _library(self, name: str) -> bytes | None:
         """The versions of the distribution that installed `name`, and of those that it needs."""
@@ -125,12 +109,10 @@ def _places(name: str) -> list[str]:
     return list(folders) if folders else [file] if file else []
 
 
-def _files_of(name: str, with_data: bool) -> Iterator[tuple[str, str, str]]:
-    """Each file's path, its name from the top-level module on, and its package."""
+def _files_of(name: str, with_data: bool) -> Iterator[tuple[str, str]]:
     for place in _places(name):
         if not os.path.isdir(place):
-            yield place, name, name
-        packages: dict[str, str] = {}
+            yield name, place
         seen = set()
         with_data = with_data and os.path.isfile(os.path.join(place, "__init__.py"))  # Any folder can be imported.
         for folder, folders, files in os.walk(place, followlinks=True):
@@ -140,12 +122,15 @@ def _files_of(name: str, with_data: bool) -> Iterator[tuple[str, str, str]]:
                 continue
             seen.add(real)
             folders[:] = sorted(inner for inner in folders if not inner.startswith((".", "__pycache__")))
-            relative = name + folder[len(place) :].replace(os.sep, "/")
-            dotted = relative.replace("/", ".")
-            packages[folder] = dotted if "__init__.py" in files else packages.get(os.path.dirname(folder), name)
             for file in sorted(files):
-                if not file.startswith(".") and ((is_code := file.endswith(".py")) or with_data):
-                    yield os.path.join(folder, file), f"{relative}/{file}", dotted if is_code else packages[folder]
+                if not file.startswith(".") and (with_data or file.endswith(".py")):
+                    yield f"{folder[len(place) :]}/{file}", os.path.join(folder, file)
+
+
+def _imports(source: bytes) -> frozenset[str]:
+    names = [part for one, several in _IMPORT.findall(source) for part in (one or several).split(b",")]
+    names += _IMPORT_CALL.findall(source)
+    return frozenset(match[0].decode() for name in names if (match := re.search(rb"\w+", name)))
 
 
 def _content(path: Path) -> bytes:
