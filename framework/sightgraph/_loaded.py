@@ -107,10 +107,10 @@ class Graph:
         graph._settings = self._settings | _entries(overrides, references=False)
         graph._checked = check(self._document, self._documents, self._registry, graph._settings, provided=None)
         graph._variants, graph._bound = {}, {k: v for k, v in self._bound.items() if k not in arguments} | given
-        graph._preloaded = {name: supply for name, supply in self._preloaded.items() if name not in arguments}
         checked = graph._variant(frozenset(graph._bound), {}, ()).graph
+        graph._preloaded = self._still_bound(checked, arguments)
         sources = [step for step in checked.steps if isinstance(step.operation, Source)]
-        for step in (step for step in sources if arguments.get(step.name) is not None):
+        for step in (step for step in sources if arguments.get(_origin(step)) is not None):
             graph._preloaded[step.name] = supply_for(step, graph._bound, checked.formats, self._avoided())
             preload(step, graph._preloaded[step.name])
         supplies = {step: graph._preloaded[step.name] for step in sources if step.name in graph._preloaded}
@@ -173,7 +173,7 @@ class Graph:
         folder = None if output is None else Path(os.path.expanduser(output))
         wanted = _wanted(graph, names, to_files=folder is not None)
         avoided = self._avoided(*(folder / name for name in ("", *graph.outputs) if folder))
-        preloaded = {name: supply for name, supply in self._preloaded.items() if name not in own}
+        preloaded = self._still_bound(graph, own)
         bindings = self._bind(variant, wanted, given, arguments, avoided, preloaded)
         notes += unchecked(bindings.supplies)
         if kept := inherited(graph, bindings.supplies):
@@ -235,6 +235,11 @@ class Graph:
             raise InputError(*faults)
         return bindings
 
+    def _still_bound(self, graph: CheckedGraph, arguments: Mapping[str, Any]) -> dict[str, Supply]:
+        """What was bound, but for the inputs that `arguments` give anew."""
+        steps = (step for step in graph.steps if step.name in self._preloaded) if self._preloaded else ()
+        return {step.name: self._preloaded[step.name] for step in steps if _origin(step) not in arguments}
+
     def _avoided(self, *written: Path) -> list[str]:
         """The folders that are passed over in a search for inputs."""
         cache = self._resources.cache
@@ -274,6 +279,11 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph {self.name}: {', '.join(self.inputs)} → {', '.join(self.outputs)}>"
+
+
+def _origin(step: Step) -> str:
+    """Its name, or that of the input whose files it reads as its own type."""
+    return _origin(like) if isinstance(step.operation, Source) and (like := step.operation.like) else step.name
 
 
 def _positions(arguments: Mapping[str, Any]) -> dict[str, Position]:

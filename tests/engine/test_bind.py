@@ -1,5 +1,6 @@
 """`graph.bind`: arguments that are read, checked and hashed once."""
 
+import re
 import shutil
 
 import numpy as np
@@ -66,6 +67,37 @@ def test_a_bound_folder_is_listed_once_and_a_changed_photo_fails(graph, tmp_path
     photos(tmp_path / "train", c=50)
     with pytest.raises(RunError, match=r"c\.png: it changed since it was bound"):
         score(other)
+
+
+def test_a_replaced_photo_reaches_neither_a_rereading_input_nor_the_report(load, tmp_path):
+    graph = load("inputs: {image: Image, grey: {type: Map, default: $image}}\noutputs: {image: $image, grey: $grey}")
+    photo = photos(tmp_path / "in", a=51) / "a.png"
+    bound = graph.bind(image=photo)
+
+    def pictures(folder):
+        bound.run(output=tmp_path / folder)
+        return set(re.findall(r"/9j/[\w+/]+", (tmp_path / folder / "report.html").read_text("utf-8")))
+
+    before = pictures("before")
+    photos(tmp_path / "in", a=255)
+    assert bound.run()["grey"].max() == pytest.approx(0.2)
+    assert bound.run(image=photo)["grey"].max() == 1
+    assert pictures("after") == before != set()
+
+
+def test_a_bound_folder_still_counts_what_it_passed_over(graph, tmp_path):
+    write(photos(tmp_path / "train", a=2) / "notes.pdf", "")
+    bound = graph.bind(train=tmp_path / "train")
+    assert [bound.stream(image=flat(1)).summary.skipped for _ in range(2)] == [{".pdf": 1}] * 2
+
+
+def test_a_value_that_cannot_be_hashed_is_copied_too(load):
+    model = toy.Model(np.ones(3), object())
+    bound = load("inputs: {model: toy.Model}\noutputs: {model: $model}").bind(model=model)
+    for array in vars(model).values():
+        if isinstance(array, np.ndarray):
+            array[:] = 5
+    assert next(iter(vars(bound.run()["model"]).values())).tolist() == [1, 1, 1]
 
 
 def test_binding_leaves_the_graph_alone_and_can_be_repeated(graph):

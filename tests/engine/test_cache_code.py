@@ -1,4 +1,4 @@
-"""An edit to code changes the keys of the nodes that can reach it, and of no others."""
+"""A registered function is cached until a class that it uses is edited."""
 
 import sys
 from types import ModuleType

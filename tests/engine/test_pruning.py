@@ -78,6 +78,20 @@ def test_only_a_failed_items_own_work_is_skipped():
     assert {calls_of_other("$check", "$other"), calls_of_other("$other", "$check")} == {1, 2}
 
 
+@pytest.mark.parametrize(("x", "y"), [("$total", "$own"), ("$own", "$total")])
+def test_each_item_keeps_its_own_cause_when_what_they_share_is_skipped(x, y):
+    nodes = {
+        "described": {"use": "toy.add", "x": "$train"},
+        "total": {"use": "toy.total", "values": "$described"},
+        "own": {"use": "toy.reject", "x": "$query", "value": 1},
+        "sum": {"use": "toy.add", "x": x, "y": y},
+    }
+    graph = {"inputs": {"train": "Many[int]", "query": "int"}, "nodes": nodes, "outputs": {"sum": "$sum"}}
+    _, calls, items = summary_of(graph, train=MANY, query=Many(dict.fromkeys("abc", 1)))
+    assert {item.key: [failure.item for failure in item.failures] for item in items} == {key: [key] for key in "abc"}
+    assert not calls.get("total")
+
+
 def test_a_collection_that_failed_whole_costs_each_item_a_few_causes():
     nodes = {
         "described": {"use": "toy.reject", "x": "$train", "value": 1},

@@ -34,12 +34,10 @@ class Pruner:
 
     def cause_to_skip(self, task: Task) -> Failed | None:
         """The failure that leaves no use for the task's value, if there is one."""
-        if cause := self._dead_stages.get(task.stage):
+        if cause := self._doomed_tasks.get(task) or self._dead_stages.get(task.stage):
             return cause
         if not self._doomed_tasks:
             return None
-        if task in self._doomed_tasks:
-            return next(value for source in task.inputs if type(value := source.value) is Failed)
         pending, seen = [task], {task}
         while pending:
             each = pending.pop()

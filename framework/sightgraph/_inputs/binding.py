@@ -56,6 +56,9 @@ def bind(
     """`given` holds what the call gives to inputs by name. Raises InputError with every fault."""
     binder = _Binder(given, formats, avoided)
     binder.bindings.supplies |= {step: copy(preloaded[step.name]) for step in needed if step.name in preloaded}
+    for supply in binder.bindings.supplies.values():
+        binder.bindings.skipped += supply.skipped
+        binder.bindings.notes += supply.notes
     sources = {step: step.operation for step in needed if isinstance(step.operation, Source)}
     faults: list[Fault] = []
     for step in sources:
@@ -75,7 +78,11 @@ def bind(
 
 def supply_for(step: Step, given: Mapping[str, object], formats: Sequence[Format], avoided: Collection[str]) -> Supply:
     """One input by itself, with no pairing."""
-    return _Binder(given, formats, avoided).supply(step)
+    binder = _Binder(given, formats, avoided)
+    supply = binder.supply(step)
+    if isinstance(step.operation, Source) and not step.operation.like:
+        supply.skipped, supply.notes = binder.bindings.skipped, binder.bindings.notes
+    return supply
 
 
 def _key_items(sources: dict[Step, Source], bindings: Bindings) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._errors import FormatError
 from .._graph.model import Step
-from .._values.flatten import digest
+from .._values.flatten import OpaqueError, digest
 from .._values.freeze import thaw
 from .._values.paths import file_digest
 from .supply import Entry, File, InMemory, Parsed, Supply, reject
@@ -33,5 +33,7 @@ def _loaded(entry: Entry, step: Step, single: bool) -> Entry:
             return File(os.path.abspath(entry.path), entry.format, file_digest(entry.path))
         if isinstance(entry, InMemory | Parsed) and step.type.is_data:
             value = accept(thaw(entry.value), step.type)
-            return Parsed(value, digest(value))
+            with suppress(OpaqueError):
+                return Parsed(value, digest(value))
+            return Parsed(value)
     return entry

@@ -2,8 +2,9 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 from unicodedata import normalize
@@ -49,6 +50,8 @@ class Supply:
     entries: dict[str, Entry]
     origin: str
     single: bool = False
+    skipped: Counter[str] = field(default_factory=Counter)  # These two are set only once it is bound.
+    notes: Sequence[str] = ()
 
     @cached_property
     def saved(self) -> str | None:

@@ -22,7 +22,7 @@ from .._execution.evaluator import Evaluator, Reading
 from .._execution.held import loaded
 from .._execution.tasks import Task
 from .._graph.model import Axis, AxisKind, Call, Source
-from .._inputs.supply import Entry, File, InMemory, Supply
+from .._inputs.supply import Entry, File, InMemory, Parsed, Supply
 from .._inputs.values import accept
 from .._nodes.work import Work
 from .._plan.stages import At, Stage
@@ -114,9 +114,9 @@ class Keeper:
         stage, side = subject.stage, subject.detail.side
         with suppress(OSError, LookupError, TypeError, ValueError, SightgraphError):  # The run has said what is wrong.
             entry = self.entry(stage, at)
-            if isinstance(entry, InMemory):
+            if isinstance(entry, InMemory | Parsed) or (isinstance(entry, File) and entry.value is not None):
                 return of_photo(photo_of(accept(entry.value, stage.type.member), side))
-            if isinstance(entry, File) and not entry.path.endswith(".npz") and affords(os.path.getsize(entry.path)):
+            if isinstance(entry, File) and _is_plain(entry) and affords(os.path.getsize(entry.path)):
                 made = [of_photo(read_photo(Path(entry.path).read_bytes(), side, grey=MAP in stage.type.options))]
             else:
                 made = [small for _, small in _shrunk([_Order(*subject[1:])], self._remade(stage, at, affords))]
@@ -171,6 +171,11 @@ class Keeper:
         if Evaluator(self._seed, lambda value, _: value, lambda _: Work()).evaluate(task):
             raise LookupError
         return task.value
+
+
+def _is_plain(file: File) -> bool:
+    """Whether it can be decoded as a photo, with no check that it is still the one that was bound."""
+    return not (file.digest or file.path.endswith(".npz"))
 
 
 def _item(task: Task) -> tuple[Stage, At]:
