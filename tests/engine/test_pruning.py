@@ -18,8 +18,8 @@ def fit(values: Many[int], size: int) -> int:
     return sum(values.values()) + size
 
 
-def summary_of(graph, workers=1, **inputs):
-    with Engine(workers) as engine:
+def summary_of(graph, workers=1, cache=None, **inputs):
+    with Engine(workers, cache=cache) as engine:
         engine.register_plugin(toy, "toy")
         engine.register(count)
         engine.register(fit)
@@ -49,8 +49,9 @@ def test_a_failed_check_stops_the_training_and_the_queries(workers):
     summary, calls, items = summary_of(training(), workers, train=MANY, query=Many(MANY))
     assert [failure.node for failure in summary.failures] == ["checked"]
     assert all(item.failures == tuple(summary.failures) for item in items)
-    assert (summary.failed, calls.get("base", 0), calls.get("encoded", 0)) == (300, 0, 0)
-    if workers == 1:  # Others go on with the members until the check is done.
+    assert summary.failed == 300
+    if workers == 1:  # Others go on with their work until the check is done.
+        assert calls.get("base", 0) == calls.get("encoded", 0) == 0
         assert calls.get("described", 0) + calls.get("prepared", 0) < 20
 
 
@@ -90,6 +91,23 @@ def test_each_item_keeps_its_own_cause_when_what_they_share_is_skipped(x, y):
     _, calls, items = summary_of(graph, train=MANY, query=Many(dict.fromkeys("abc", 1)))
     assert {item.key: [failure.item for failure in item.failures] for item in items} == {key: [key] for key in "abc"}
     assert not calls.get("total")
+
+
+def test_skipping_what_items_share_leaves_the_cached_ones_their_results(tmp_path):
+    nodes = {
+        "described": {"use": "toy.add", "x": "$train"},
+        "own": {"use": "toy.reject", "x": "$query", "value": 1},
+        "fitted": {"use": "host.fit", "values": "$described", "size": "$own"},
+        "other": {"use": "host.fit", "values": "$described", "size": "$query"},
+        "sum": {"use": "toy.add", "x": "$fitted", "y": "$other"},
+    }
+    inputs, given = {"train": "Many[int]", "query": "int"}, {"train": MANY, "query": Many({"bad": 1, "good": 2})}
+    summary_of({"inputs": inputs, "nodes": nodes, "outputs": {"fitted": "$fitted"}}, cache=tmp_path, **given)
+    # A longer collection keeps the good item waiting until `described` has been skipped.
+    nodes["late"], nodes["other"]["values"] = {"use": "toy.add", "x": "$more"}, "$late"
+    inputs, given = inputs | {"more": "Many[int]"}, given | {"more": {str(number): 0 for number in range(900)}}
+    items = summary_of({"inputs": inputs, "nodes": nodes, "outputs": {"sum": "$sum"}}, cache=tmp_path, **given)[2]
+    assert {item.key: item.outputs for item in items} == {"bad": {}, "good": {"sum": sum(MANY.values()) + 4}}
 
 
 def test_a_collection_that_failed_whole_costs_each_item_a_few_causes():

@@ -16,12 +16,13 @@ class Pruner:
         self._doomed_stages: dict[Stage, Failed] = {}
         self._dead_stages: dict[Stage, Failed] = {}
 
-    def settled(self, task: Task) -> None:
+    def settled(self, task: Task, skipped: bool) -> None:
+        """A `skipped` task did not fail itself, so what the cache holds of its other consumers is still good."""
         if type(task.value) is Failed:
             self._doomed_tasks.pop(task, None)
             for consumer in task.consumers:
                 self.doom(consumer, task.value)
-            if not task.stage.axes and task.stage not in self._doomed_stages and task.stage not in self._dead_stages:
+            if not (skipped or task.stage.axes or task.stage in self._doomed_stages):
                 self._doom_stage(task.stage, task.value)
 
     def doom(self, task: Task, cause: Failed) -> None:

@@ -217,7 +217,7 @@ class Scheduler:
                 if not (cause := self._pruner.cause_to_skip(task)):
                     return task
                 task.value = cause
-                self._settle(task)
+                self._settle(task, skipped=True)
                 continue
             with_room = [feed for feed in self._feeds if feed.task.waiting <= self._window]
             if not with_room:
@@ -302,11 +302,11 @@ class Scheduler:
             if not task.waiting:
                 self._ready.append(task)
 
-    def _settle(self, task: Task) -> None:
+    def _settle(self, task: Task, skipped: bool = False) -> None:
         if task.waiting == _TO_RECALL:
             self._tasks.waive(task)
         task.done = True
-        self._pruner.settled(task)
+        self._pruner.settled(task, skipped)
         task.inputs.clear()
         for consumer in task.consumers:
             consumer.waiting -= 1
