@@ -101,13 +101,15 @@ def read_mask(data: bytes) -> Mask:
 
     A picture that is partly transparent is its own cut-out. Among small class numbers, 255 is no object.
     """
-    if (classes := _numbers(data)) is not None and _has_void(classes):
-        objects: Mask = (classes > 0) & (classes != _VOID)
-        return objects
     with opened(data) as picture:
         _rescale_colour_key(picture)
         alpha = np.asarray(_upright(picture).convert("RGBA"))[..., 3] if picture.has_transparency_data else None
     grey = alpha if alpha is not None and alpha.min() < alpha.max() else read_map(data)
+    # Only these can hold class numbers, so a plain mask is decoded once.
+    may_be_classes = picture.mode.startswith("P") or alpha is not None or _has_three_values(grey)
+    if may_be_classes and (classes := _numbers(data)) is not None and _has_void(classes):
+        objects: Mask = (classes > 0) & (classes != _VOID)
+        return objects
     return grey > float(grey.max()) / 2
 
 
@@ -195,7 +197,11 @@ def _numbers(data: bytes) -> Labels | None:
         labels = read_labels(data)
     except FormatError:
         return None
-    return labels if ((labels > labels.min()) & (labels < labels.max())).any() else None
+    return labels if _has_three_values(labels) else None
+
+
+def _has_three_values(values: NDArray[Any]) -> bool:
+    return bool(((values > values.min()) & (values < values.max())).any())
 
 
 def _has_void(labels: Labels) -> bool:
