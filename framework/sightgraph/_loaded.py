@@ -314,7 +314,9 @@ def _wanted(graph: CheckedGraph, only: list[str], to_files: bool) -> tuple[str, 
     possible = [name for name in only or graph.outputs if graph.outputs[name].step]
     if not possible or len(possible) < len(only):
         name = next(name for name in only or graph.outputs if name not in possible)
-        optional = [key for key, value in graph.links.inputs.items() if key in graph.inputs and value is UNKNOWN]
+        values = graph.links.inputs
+        unknown = (key for key in graph.inputs if values[key] is UNKNOWN or values[key] is None)
+        optional = [key for key in unknown if graph.inputs[key].annotation is not Node]
         message = f"the output `{name}` needs an optional input that was not given"
         reject(message, graph.outputs[name].position, f"give one of {listing(optional)}" if optional else "")
     made = [name for name in possible if not (to_files and (step := graph.outputs[name].step) and step.is_supplied)]

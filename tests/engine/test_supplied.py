@@ -308,3 +308,14 @@ def test_a_node_that_is_no_output_is_saved_without_loss(load, engine, tmp_path, 
     np.testing.assert_equal(
         [getattr(v, "__dict__", v) for v in back.values()], [getattr(v, "__dict__", v) for v in values]
     )
+
+
+def test_the_help_for_a_missing_optional_input_names_no_choice_of_node(load):
+    graph = load("""
+        inputs: {photo: {type: Image, default: null}, prepare: {type: Node, default: host.lift}}
+        nodes: {lifted: {use: $prepare, image: $photo}}
+        outputs: {lifted: $lifted}
+    """)
+    with pytest.raises(InputError) as caught:
+        graph.run()
+    assert caught.value.faults[0].help == "give one of `photo`"
