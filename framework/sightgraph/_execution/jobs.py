@@ -1,4 +1,4 @@
-"""The work that an executor can do anywhere: reading a file, or calling a node."""
+"""Calling a node, which an executor can do anywhere."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from .._errors import Fault, Position, listing
@@ -37,8 +36,8 @@ def unchecked(supplies: Mapping[Step, Supply]) -> Iterator[str]:
 def inherited(graph: CheckedGraph, supplies: Mapping[Step, Supply]) -> dict[str, Any]:
     """The numbers that supplied nodes were made with, for the unpinned inputs that the caller left at another."""
     links, found = graph.links, {}
-    for step in supplies:
-        recorded = _Saved(graph, step, supplies).record["settings"] if step.is_supplied and links.unpinned else {}
+    for step in (step for step in supplies if step.is_supplied and links.unpinned):
+        recorded = _Saved(graph, step, supplies).record["settings"]
         for name in sorted(links.with_inputs(links.unpinned) & links.defaulted & recorded.keys()):
             if isinstance(value := recorded[name], int | float) and value != links.inputs[name]:
                 found[name] = value
@@ -90,8 +89,8 @@ class _Saved:
         for step, supply in self.supplies.items():  # A table's column must fit in every row.
             if not step.type.is_data and step.name in (recorded := self.record["settings"]):
                 cells = (entry.value for entry in supply.entries.values() if isinstance(entry, InMemory))
-                for cell in islice((cell for cell in cells if written(cell) != recorded[step.name]), 1):
-                    settings.values[step.name] = cell
+                if misfits := [cell for cell in cells if written(cell) != recorded[step.name]]:
+                    settings.values[step.name] = misfits[0]
         pinned = links.with_inputs((s.name for s in needed if isinstance(s.operation, Call)), pinned=True) & self.above
         differing = [name for name, differs in self.differences(settings).items() if differs]
         for name in differing:
@@ -105,11 +104,14 @@ class _Saved:
 
     def other_preset(self, needed: Sequence[Step]) -> Iterator[Fault]:
         """What this graph sets for the making alone, and the one that made it did not."""
-        links, settings = self.graph.links, Settings.of(self.graph, self.graph.steps)
+        links = self.graph.links
+        new = {name for name, value in links.preset.items() if value != self.record["preset"].get(name)}
+        if not new:
+            return
+        settings = Settings.of(self.graph, self.graph.steps)
         live = links.with_inputs(step.name for step in needed if isinstance(step.operation, Call))
         for name, differs in self.differences(settings).items():
-            is_new = name in links.preset and links.preset[name] != self.record["preset"].get(name)
-            if differs and is_new and links.owner(name) not in live:
+            if differs and name in new and links.owner(name) not in live:
                 yield self._misfit(name, settings, "apply it with the graph that made it")
 
     def _misfit(self, name: str, settings: Settings, way_on: str) -> Fault:

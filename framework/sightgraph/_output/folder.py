@@ -117,14 +117,14 @@ class OutputFolder:
             for name in self._ledger.files.get((output, item), {}).keys() - self._written if not self._closed else ():
                 with suppress(OSError, UnicodeEncodeError):
                     path = self.path / name
-                    if zlib.crc32(path.read_bytes()) in self._ledger.files[output, item][name] and not self._is_input(
-                        path
-                    ):
-                        if replaced and not self._is_model(output, item, name):
-                            path.unlink()
-                        else:
-                            self._set_aside(name)
-                        self._prune(name)
+                    is_edited = zlib.crc32(path.read_bytes()) not in self._ledger.files[output, item][name]
+                    if is_edited or self._is_input(path):
+                        continue
+                    if replaced and not self._is_model(output, item, name):
+                        path.unlink()
+                    else:
+                        self._set_aside(name)
+                    self._prune(name)
 
     def retire_others(self, made: Collection[str]) -> None:
         """Set aside what an earlier run of the same job made, and a full run no longer does. Models stay.
